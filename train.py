@@ -17,8 +17,8 @@ import numpy as np
 import tensorflow as tf
 
 from resnet_core import graph
-from resnet_core.batches import batches
-from resnet_core.data import Dataset, Part, to_floats
+from resnet_core.data import Dataset
+from resnet_core.images import Part, to_floats
 from resnet_core.recipes import Recipe
 
 REPORT_IMAGES = 500  # the blog reports its accuracy on this many test images
@@ -65,7 +65,7 @@ class Training:
     def steps(self) -> Iterator[Step]:
         """Train from the current step to the recipe's last."""
         recipe = self.recipe
-        for batch in batches(self.data.train, recipe, self.seed, start=self.step):
+        for batch in recipe.batches(self.data.train, self.seed, start=self.step):
             _, loss = self.session.run([self.train_op, self.loss], self._feed(batch))
             self.step += 1
 

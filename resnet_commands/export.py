@@ -12,6 +12,7 @@ from resnet_commands import stopping
 from resnet_commands.formats import FORMATS, INPUT, OUTPUT
 from resnet_core import data, files
 from resnet_core.errors import BadInput, Failure
+from resnet_core.images import to_floats
 from resnet_core.model import Model
 
 TOLERANCE = 1e-4
@@ -34,7 +35,7 @@ def run(args: Namespace) -> int:
             writer.write(frozen, draft)
         except (OSError, tf.errors.OpError) as error:
             raise Failure(f"Can't write {out}: {error}") from None
-        gap = np.abs(writer.run(draft, data.to_floats(images)) - model.logits(images)).max()
+        gap = np.abs(writer.run(draft, to_floats(images)) - model.logits(images)).max()
         if not gap <= TOLERANCE:
             raise Failure(f"The export's logits are off by {gap:.2g}, so nothing was written.")
         with stopping.deferred():

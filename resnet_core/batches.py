@@ -1,28 +1,14 @@
 """Which images each step sees. It follows from the seed alone, so a run can resume anywhere."""
 
-from itertools import islice
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 import numpy as np
 
 from resnet_core import difficulty
-from resnet_core.data import Part
-
-if TYPE_CHECKING:
-    from resnet_core.recipes import Recipe
+from resnet_core.images import Part
 
 # Five overlapping bell curves across an image. Mixing them gives a smooth random bend.
 BUMPS = np.exp(-(((np.arange(28)[:, None] - np.linspace(2, 25, 5)) / 5) ** 2))
-
-
-def batches(part: Part, recipe: "Recipe", seed: int, start: int) -> Iterator[Part]:
-    """The batches of a run, leaving out the first `start`."""
-    rows = islice(recipe.order(part, seed), start * recipe.batch_size, None)
-    for step in range(start, recipe.steps):
-        batch = part[np.fromiter(rows, int, count=recipe.batch_size)]
-        # Distortion fades out over the last fifth, so the run ends on images like the real ones.
-        strength = recipe.distortion * min(1, 5 * (1 - step / recipe.steps))
-        yield distort(batch, strength, np.random.RandomState([seed, step])) if strength else batch
 
 
 def shuffled(part: Part, seed: int) -> Iterator[int]:

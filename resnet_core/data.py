@@ -9,8 +9,9 @@ from typing import Tuple
 import numpy as np
 
 from resnet_core.errors import BadInput
-from resnet_core.readers import arrays, folders, idx, npz, table
-from resnet_core.readers.arrays import Part, Parts
+from resnet_core.images import Part
+from resnet_core.readers import checks, folders, idx, npz, table
+from resnet_core.readers.checks import Parts
 
 MNIST = Path(__file__).parent / "mnist"
 TABLES = (".csv", ".tsv", ".txt", ".csv.gz")
@@ -24,11 +25,6 @@ class Dataset:
     test: Part
     checksum: str  # of the arrays, so it is the same for every form of the same data
     was_split: bool  # the set had no test part, so one was drawn from it
-
-
-def to_floats(images: np.ndarray) -> np.ndarray:
-    # Dividing by 255 would round differently from the blog's reader.
-    return images.astype(np.float32) * np.float32(1 / 255)
 
 
 def find(path: Path) -> Parts:
@@ -50,8 +46,8 @@ def _files_in(folder: Path) -> Parts:
     files = sorted(file for file in folder.glob("[!.]*") if file.name.lower().endswith(suffixes))
     if len(files) == 1:
         return find(files[0])
-    named = [file for file in files if arrays.part_name(file.name) != "all"]
-    parts: Parts = {arrays.part_name(file.name): partial(read_test, file) for file in named}
+    named = [file for file in files if checks.part_name(file.name) != "all"]
+    parts: Parts = {checks.part_name(file.name): partial(read_test, file) for file in named}
     if len(parts) < len(named or files):
         names = ", ".join(file.name for file in files)
         raise BadInput(f"{folder} has several data sets: {names}. Name one.")

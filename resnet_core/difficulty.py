@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from resnet_core.data import Part, to_floats
-from resnet_core.readers.arrays import in_chunks
+from resnet_core.images import Part, in_chunks, to_floats
 
 COMPONENTS = 30
 FITTED_ON = 12_000  # images

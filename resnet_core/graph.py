@@ -7,8 +7,7 @@ import numpy as np
 import tensorflow as tf
 import tf_slim as slim
 
-from resnet_core.data import to_floats
-from resnet_core.readers.arrays import in_chunks
+from resnet_core.images import in_chunks, to_floats
 
 Network = Callable[[tf.Tensor], tf.Tensor]  # from rows of 784 pixels to rows of 10 logits
 FORWARD_BATCH = 100  # larger batches are no faster, and take more memory

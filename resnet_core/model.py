@@ -9,7 +9,8 @@ import tensorflow as tf
 
 from resnet_core import checkpoints, graph, runtime
 from resnet_core.errors import BadInput
-from resnet_core.readers import arrays
+from resnet_core.images import in_chunks
+from resnet_core.readers import checks
 from resnet_slim import inference
 
 SHIPPED = Path(__file__).parent / "trained"
@@ -39,8 +40,8 @@ class Model:
         images = np.asarray(images)
         if images.shape in ((784,), (28, 28), (28, 28, 1)):
             images = images[None]
-        arrays.check_image_shape(images.shape or (1,), "The array")
-        pixels = arrays.to_pixels(arrays.in_chunks(images), lambda row: f"The array, image {row}")
+        checks.require_image_shape(images.shape or (1,), "The array")
+        pixels = checks.to_pixels(in_chunks(images), lambda row: f"The array, image {row}")
         return graph.forward(self.session, self.output, self.input, pixels)
 
     def classify(self, images: np.ndarray) -> Tuple[np.ndarray, np.ndarray]:

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from typing import Callable, Dict, Iterator, Sequence, Tuple
 
+import numpy as np
 import tensorflow as tf
 import tf_slim as slim
 
-from resnet_core import batches, gradients, graph, optimisers
-from resnet_core.data import Part
+from resnet_core import gradients, graph, optimisers
+from resnet_core.batches import distort, hard_more_often, shuffled
+from resnet_core.images import Part
 from resnet_slim import inference
 
 
@@ -53,7 +56,7 @@ class Recipe:
     in_halves: bool = False
     loss: Callable[[tf.Tensor, tf.Tensor], tf.Tensor] = cross_entropy
     gradients: Dict[str, str] = field(default_factory=lambda: gradients.FASTEST)
-    order: Callable[[Part, int], Iterator[int]] = batches.shuffled
+    order: Callable[[Part, int], Iterator[int]] = shuffled
     distortion: float = 0
     report_steps: range = range(0)  # after these, print the blog's two lines
     # Every so many steps, measure the accuracy on a sample of these parts.
@@ -64,6 +67,16 @@ class Recipe:
 
     def logits(self, images: tf.Tensor) -> tf.Tensor:
         return graph.in_halves(self.network, images) if self.in_halves else self.network(images)
+
+    def batches(self, part: Part, seed: int, start: int) -> Iterator[Part]:
+        """The batches of a run, leaving out the first `start`."""
+        rows = islice(self.order(part, seed), start * self.batch_size, None)
+        for step in range(start, self.steps):
+            batch = part[np.fromiter(rows, int, count=self.batch_size)]
+            # Distortion fades over the last fifth, so the run ends on images like the real ones.
+            strength = self.distortion * min(1, 5 * (1 - step / self.steps))
+            random = np.random.RandomState([seed, step])
+            yield distort(batch, strength, random) if strength else batch
 
 
 BLOG = Recipe(
@@ -85,7 +98,7 @@ QUICK = Recipe(
     network=initialised_inference,
     in_halves=True,
     loss=smoothed_cross_entropy,
-    order=batches.hard_more_often,
+    order=hard_more_often,
     distortion=0.5,
     check_every=60,
     check_images=400,
@@ -99,7 +112,7 @@ BEST = replace(
     batch_size=100,
     learning_rate=0.0015,
     optimiser=optimisers.muon,
-    order=partial(batches.hard_more_often, width=0.35),
+    order=partial(hard_more_often, width=0.35),
     distortion=0.8,
     check_every=400,
     check_images=1000,

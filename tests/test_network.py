@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 
 from resnet_core import gradients, graph
-from resnet_core.data import to_floats
+from resnet_core.images import to_floats
 from resnet_slim import inference, res_change, res_identity
 
 # Layer: its output's shape, and its weights' shape.

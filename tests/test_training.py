@@ -28,7 +28,7 @@ def test_blog_gives_the_scripts_numbers_for_seed_0(mnist):
      (1101, "ed4147a4073f58cf")],
 )  # fmt: skip
 def test_blog_has_the_scripts_batches_across_epochs(mnist, step, expected):
-    batch = next(batches.batches(mnist.train, BLOG, seed=0, start=step - 1))
+    batch = next(BLOG.batches(mnist.train, seed=0, start=step - 1))
     assert hashlib.sha256(batch.labels).hexdigest()[:16] == expected
 
 

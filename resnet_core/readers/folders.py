@@ -9,8 +9,9 @@ import numpy as np
 
 from resnet_core import pictures
 from resnet_core.errors import BadInput
-from resnet_core.readers import arrays
-from resnet_core.readers.arrays import Part, Parts
+from resnet_core.images import Part
+from resnet_core.readers import checks
+from resnet_core.readers.checks import Parts
 
 
 def find(path: Path) -> Parts:
@@ -18,7 +19,7 @@ def find(path: Path) -> Parts:
         return {"all": partial(_read_part, path)}
     parts: Parts = {}
     for folder in _subfolders(path):
-        name = arrays.part_name(folder.name)
+        name = checks.part_name(folder.name)
         if name != "all" and _has_labels(folder):
             if name in parts:
                 raise BadInput(f"{path} has several {name} folders. Keep one, or name one.")
@@ -61,7 +62,7 @@ def _read_part(folder: Path) -> Part:
         if found and not (subfolder.name.isdecimal() and int(subfolder.name) <= 9):
             raise BadInput(f"{subfolder}: the folder's name is the label; labels must be 0 to 9.")
         files += [(file, int(subfolder.name)) for file in found]
-    arrays.check_count(len(files), folder)
+    checks.require_count(len(files), folder)
     # Sets written out as pictures number the files by row, so this restores their order.
     files.sort(key=lambda item: _in_order(item[0].name))
     images = np.empty((len(files), 784), np.uint8)

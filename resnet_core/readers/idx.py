@@ -9,8 +9,9 @@ from typing import Dict, List
 import numpy as np
 
 from resnet_core.errors import BadInput
-from resnet_core.readers import arrays
-from resnet_core.readers.arrays import Part, Parts
+from resnet_core.images import NO_LABELS, Part
+from resnet_core.readers import checks
+from resnet_core.readers.checks import Parts
 
 NAME = re.compile(r"(?P<stem>[^.].*?|)(?P<kind>images|labels)[-._]idx[13][-._]ubyte(\.gz)?$", re.I)
 
@@ -54,7 +55,7 @@ def _parts_in(home: Path) -> Parts:
     found = _files_in(home)
     # EMNIST's download has letters beside the digits.
     stems = [stem for stem in found if stem.startswith("emnist-digits")] or list(found)
-    parts: Parts = {arrays.part_name(stem): partial(_read_part, found[stem]) for stem in stems}
+    parts: Parts = {checks.part_name(stem): partial(_read_part, found[stem]) for stem in stems}
     if len(parts) < len(stems):
         names = ", ".join(f"{stem}*" for stem in stems)
         raise BadInput(f"{home} has several data sets: {names}. Give each its own folder.")
@@ -67,17 +68,17 @@ def _read_part(files: Dict[str, Path]) -> Part:
     images = _read_array(files["images"], "images")
     if files["images"].name.lower().startswith("emnist"):
         images = images.transpose(0, 2, 1)
-    labels = arrays.NO_LABELS
+    labels = NO_LABELS
     if "labels" in files:
         path = files["labels"]
         values = _read_array(path, "labels")
-        labels = arrays.to_labels(values, len(images), path, lambda row: f"{path}, row {row + 1}")
+        labels = checks.to_labels(values, len(images), path, lambda row: f"{path}, row {row + 1}")
     return Part(images.reshape(-1, 784), labels)
 
 
 def _read_array(path: Path, kind: str) -> np.ndarray:
     axes, item_size = (3, 784) if kind == "images" else (1, 1)
-    with arrays.open_data(path) as file:
+    with checks.open_data(path) as file:
         header = file.read(4 + 4 * axes)
         if len(header) < 4 + 4 * axes or header[:4] != bytes([0, 0, 8, axes]):
             raise BadInput(
@@ -85,9 +86,9 @@ def _read_array(path: Path, kind: str) -> np.ndarray:
             )
         shape: List[int] = list(struct.unpack(f">{axes}I", header[4:]))
         count = shape[0]
-        arrays.check_count(count, f"{path}, by its header,")
+        checks.require_count(count, f"{path}, by its header,")
         if kind == "images":
-            arrays.check_image_shape(shape, path)
+            checks.require_image_shape(shape, path)
         # Growing with what arrives, rather than trusting the header, bounds the memory.
         content = bytearray()
         while len(content) <= count * item_size:

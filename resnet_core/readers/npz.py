@@ -9,8 +9,9 @@ from typing import IO, Iterator, Optional, Tuple
 import numpy as np
 
 from resnet_core.errors import BadInput
-from resnet_core.readers import arrays
-from resnet_core.readers.arrays import Part, Parts
+from resnet_core.images import CHUNK, NO_LABELS, Part
+from resnet_core.readers import checks
+from resnet_core.readers.checks import Parts
 
 IMAGES = re.compile(r"(?<![a-z])(x|images)(?![a-z])")
 LABELS = {"x": "y", "images": "labels"}
@@ -18,15 +19,15 @@ LABELS = {"x": "y", "images": "labels"}
 
 def find(path: Path) -> Parts:
     """The parts of an archive: x_train and y_train, x_test and y_test, or just x and y."""
-    with arrays.open_data(path) as file:
+    with checks.open_data(path) as file:
         members = {name.lower(): name for name in zipfile.ZipFile(file).namelist()}
     parts: Parts = {}
     for name in members:
         if IMAGES.search(name) and "val" not in name:
             labels = members.get(IMAGES.sub(lambda match: LABELS[match[1]], name))
-            if arrays.part_name(name) in parts:
+            if checks.part_name(name) in parts:
                 raise BadInput(f"{path} has several arrays like {name}. Keep one for each part.")
-            parts[arrays.part_name(name)] = partial(_read_part, path, members[name], labels)
+            parts[checks.part_name(name)] = partial(_read_part, path, members[name], labels)
     if not parts:
         raise BadInput(
             f"{path} holds {', '.join(members) or 'nothing'}. "
@@ -36,23 +37,23 @@ def find(path: Path) -> Parts:
 
 
 def _read_part(path: Path, images_name: str, labels_name: Optional[str]) -> Part:
-    with arrays.open_data(path) as file, zipfile.ZipFile(file) as archive:
+    with checks.open_data(path) as file, zipfile.ZipFile(file) as archive:
         source = f"{path}, {Path(images_name).stem}"
         with archive.open(images_name) as member:
             header = _read_header(member, source)
-            arrays.check_image_shape(header[0], source)
+            checks.require_image_shape(header[0], source)
             chunks = _read_chunks(member, header, source)
-            images = arrays.to_pixels(chunks, lambda row: f"{source}, row {row + 1}")
+            images = checks.to_pixels(chunks, lambda row: f"{source}, row {row + 1}")
         if labels_name is None:
-            return Part(images, arrays.NO_LABELS)
+            return Part(images, NO_LABELS)
         source = f"{path}, {Path(labels_name).stem}"
         with archive.open(labels_name) as member:
             header = _read_header(member, source)
             if header[0][1:] not in ((), (1,), (10,)):
                 raise BadInput(f"{source} has shape {header[0]}; labels are numbers or one-hot.")
-            arrays.check_count(header[0][0], source)
+            checks.require_count(header[0][0], source)
             values = np.concatenate(list(_read_chunks(member, header, source)))
-    labels = arrays.to_labels(values, len(images), source, lambda row: f"{source}, row {row + 1}")
+    labels = checks.to_labels(values, len(images), source, lambda row: f"{source}, row {row + 1}")
     return Part(images, labels)
 
 
@@ -73,7 +74,7 @@ def _read_header(member: IO[bytes], source: str) -> Header:
 def _read_chunks(member: IO[bytes], header: Header, source: str) -> Iterator[np.ndarray]:
     (count, *shape), by_column, dtype = header
     row_size = int(np.prod(shape)) * dtype.itemsize
-    rows = count if by_column else arrays.CHUNK
+    rows = count if by_column else CHUNK
     for start in range(0, count, rows):
         size = min(rows, count - start) * row_size
         content = member.read(size)

@@ -12,8 +12,8 @@ from typing import IO, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 import numpy as np
 
 from resnet_core.errors import BadInput
-from resnet_core.readers import arrays
-from resnet_core.readers.arrays import Part
+from resnet_core.images import CHUNK, NO_LABELS, Part
+from resnet_core.readers import checks
 
 LABEL_NAMES = {"label", "labels", "class", "target", "digit", "y"}
 INDEX_NAME = re.compile(r"|id|index|imageid|unnamed: \d+(\.\d+)?")
@@ -30,12 +30,12 @@ class Columns(NamedTuple):
 
 
 def read(path: Path) -> Part:
-    with arrays.open_data(path) as file:  # counting first refuses a huge file without parsing it
+    with checks.open_data(path) as file:  # counting first refuses a huge file without parsing it
         lines = iter(partial(file.readline, MAX_LINE), b"")
-        count = sum(1 for _ in islice(lines, arrays.MAX_IMAGES + 2))
-        arrays.check_count(max(count - 1, 1), path)
+        count = sum(1 for _ in islice(lines, checks.MAX_IMAGES + 2))
+        checks.require_count(max(count - 1, 1), path)
     try:
-        with arrays.open_data(path) as file:
+        with checks.open_data(path) as file:
             return _read_part(_rows(file), path)
     except (UnicodeDecodeError, csv.Error) as error:
         raise BadInput(f"{path} is not CSV text ({error}). Save it as CSV in UTF-8.") from None
@@ -76,14 +76,14 @@ def _read_part(rows: Iterator[Row], path: Path) -> Part:
             values.append(_number(cells[columns.label], f"{where(-1)}: the label"))
         return _pixels(pick_pixels(cells), where(-1))
 
-    chunks = iter(lambda: [parse(row) for row in islice(rows, arrays.CHUNK)], [])
-    images = arrays.to_pixels(map(np.stack, chunks), where)
-    arrays.check_count(len(images), path)
+    chunks = iter(lambda: [parse(row) for row in islice(rows, CHUNK)], [])
+    images = checks.to_pixels(map(np.stack, chunks), where)
+    checks.require_count(len(images), path)
     if columns.label is None:
-        return Part(images, arrays.NO_LABELS)
+        return Part(images, NO_LABELS)
     if not has_header and not any(values) and 0 < images[:, -1].max() <= 9:
         raise BadInput(f"{path} seems to have its labels last. Add a header that names `label`.")
-    return Part(images, arrays.to_labels(np.array(values), len(images), path, where))
+    return Part(images, checks.to_labels(np.array(values), len(images), path, where))
 
 
 def _columns(first: Row, path: Path) -> Tuple[Columns, bool]:

@@ -1,48 +1,22 @@
-"""What every reader returns, and the checks that they share."""
+"""What the readers share: opening a file, and checking its images and labels."""
 
 import gzip
 import zipfile
 import zlib
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Callable, Dict, Iterable, Iterator, Optional, Sequence, Union, cast
+from typing import IO, Callable, Dict, Iterable, Iterator, Optional, Sequence, cast
 
 import numpy as np
 
 from resnet_core.errors import BadInput
+from resnet_core.images import Part
 
 MAX_IMAGES = 2_000_000
-CHUNK = 1000  # images converted at a time, so that a large set is only ever held as bytes
-
-
-@dataclass(frozen=True)
-class Part:
-    """The training or test part of a data set, or all of one."""
-
-    images: np.ndarray  # n x 784 bytes, row by row, light on dark
-    labels: np.ndarray  # n bytes from 0 to 9, or empty if the part has no labels
-
-    def __len__(self) -> int:
-        return len(self.images)
-
-    def __getitem__(self, rows: Union[slice, np.ndarray]) -> "Part":
-        return Part(self.images[rows], self.labels[rows])
-
-    def sample(self, count: int) -> "Part":
-        """At most `count` images, spread evenly: a part may be sorted by label or by writer."""
-        return self[np.linspace(0, len(self) - 1, min(count, len(self)), dtype=int)]
-
-
-NO_LABELS = np.zeros(0, np.uint8)
 # From "train", "test" or "all" to a function that reads that part: most commands need only one.
 Parts = Dict[str, Callable[[], Part]]
 # Names an image in a message, given its index: "train.csv, row 12".
 Where = Callable[[int], str]
-
-
-def in_chunks(images: np.ndarray, size: int = CHUNK) -> Iterator[np.ndarray]:
-    return (images[start : start + size] for start in range(0, len(images), size))
 
 
 def part_name(name: str) -> str:
@@ -68,19 +42,19 @@ def open_data(path: Path) -> Iterator[IO[bytes]]:
         raise BadInput(f"{path} can't be read: {error.strerror or error}.") from None
 
 
-def check_count(count: int, source: object) -> None:
+def require_count(count: int, source: object) -> None:
     if count > MAX_IMAGES:
         raise BadInput(f"{source} has more than the limit of {MAX_IMAGES:,} images. Split it.")
     if count < 1:
         raise BadInput(f"{source} holds no images.")
 
 
-def check_image_shape(shape: Sequence[int], source: object) -> None:
+def require_image_shape(shape: Sequence[int], source: object) -> None:
     """Accept n images of 28 x 28 pixels: flat or square, with or without a channel axis."""
     if [size for size in shape[1:] if size != 1] not in ([784], [28, 28]):
         sizes = " x ".join(map(str, shape[1:])) or "1"
         raise BadInput(f"{source} has images of size {sizes}; they must be 28 x 28 and grey.")
-    check_count(shape[0], source)
+    require_count(shape[0], source)
 
 
 def to_pixels(chunks: Iterable[np.ndarray], where: Where) -> np.ndarray:
