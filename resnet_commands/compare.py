@@ -11,7 +11,7 @@ from typing import Callable, List, Optional, Tuple
 from resnet_commands.comparison import recorded, table
 from resnet_commands.comparison.script import Script
 from resnet_commands.comparison.watcher import Watcher
-from resnet_commands.progress import Progress
+from resnet_commands.progress import Progress, counted
 from resnet_core import checkpoints, data, files, graph, runtime
 from resnet_core.errors import BadInput
 from resnet_core.recipes import BLOG
@@ -107,4 +107,4 @@ def _offline(args: Namespace, threads: int) -> Outcome:
 
 
 def _how(seed: int, steps: int, threads: int) -> str:
-    return f"Seed {seed}, {steps:,} steps, {threads} thread{'s' * (threads > 1)}."
+    return f"Seed {seed}, {counted(steps, 'step')}, {counted(threads, 'thread')}."

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import List, Optional
 
 from resnet_commands import advice, deep_networks, figures, runner
+from resnet_commands.progress import counted
 from resnet_core import data, files, optimisers, runs, runtime
 from resnet_core.recipes import Recipe
 
@@ -35,7 +36,9 @@ def run(args: Namespace) -> int:
     settings = runner.settings(recipe_for("plain", depths[0], steps), args.seed, dataset, args.data)
     settings.update(recipe="degradation", depths=depths)
     with runs.hold(folder, settings, args.threads or runtime.cpu_count()) as record:
-        print(f"Degradation, seed {args.seed}: {3 * len(depths)} networks, {steps:,} steps each.")
+        each = counted(steps, "step")
+        print(f"Degradation, seed {args.seed}: {3 * len(depths)} networks, {each} each.")
+        runner.announce_split(dataset)
         result = runs.read(folder / "result.json")
         if not result:
             with advice.how_to_continue(args, folder):

@@ -10,6 +10,10 @@ from train import Step, Training
 LINE_EVERY = 10  # seconds, at most, between plain lines
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 class Progress:
     def __init__(self, training: Training) -> None:
         self.recipe = training.recipe
@@ -18,7 +22,8 @@ class Progress:
         self.bar = tqdm(
             total=self.recipe.steps,
             initial=self.first,
-            bar_format="{percentage:3.0f}%|{bar}| {desc}",
+            # If it filled the line, an echoed ^C would wrap, and the bar couldn't be erased.
+            bar_format="{percentage:3.0f}%|{bar:12}| {desc}",
             dynamic_ncols=True,
             disable=None,  # when not on a terminal
             leave=False,
@@ -38,11 +43,8 @@ class Progress:
         self.bar.update()
         if self.bar.disable and (step.accuracies or now - self.last_line > LINE_EVERY):
             accuracies = "".join(f"  {part} {value:.1%}" for part, value in step.accuracies.items())
-            self.say(text + accuracies)
+            print(text + accuracies, file=sys.stderr, flush=True)
             self.last_line = now
-
-    def say(self, text: str) -> None:
-        tqdm.write(text, sys.stderr)
 
     def close(self) -> None:
         self.bar.close()

@@ -36,6 +36,15 @@ def settings(recipe: Recipe, seed: int, data: Dataset, path: Optional[Path]) -> 
     }
 
 
+def announce_split(data: Dataset) -> None:
+    if data.was_split:
+        print(
+            "The data has no labelled test part, so it is split by seed: "
+            f"{len(data.train):,} images for training, {len(data.validation):,} for "
+            f"validation and {len(data.test):,} for the test."
+        )
+
+
 class Runner:
     def __init__(
         self,

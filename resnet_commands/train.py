@@ -8,6 +8,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from resnet_commands import advice, figures, runner
+from resnet_commands.progress import counted
 from resnet_core import data, files, health, runs, runtime
 from resnet_core.errors import Failure
 from resnet_core.recipes import RECIPES, Recipe
@@ -38,15 +39,10 @@ def run(args: Namespace) -> int:
 def _introduce(recipe: Recipe, seed: int, threads: int, dataset: data.Dataset) -> None:
     hint = " `--recipe blog` replays the blog's training." if recipe.name != "blog" else ""
     print(
-        f"Recipe {recipe.name}, seed {seed}: {recipe.steps:,} steps of {recipe.batch_size} images, "
-        f"{threads} thread{'s' * (threads > 1)}.{hint}"
+        f"Recipe {recipe.name}, seed {seed}: {counted(recipe.steps, 'step')} of "
+        f"{counted(recipe.batch_size, 'image')}, {counted(threads, 'thread')}.{hint}"
     )
-    if dataset.was_split:
-        print(
-            "The data has no labelled test part, so it is split by seed: "
-            f"{len(dataset.train):,} images for training, {len(dataset.validation):,} for "
-            f"validation and {len(dataset.test):,} for the test."
-        )
+    runner.announce_split(dataset)
 
 
 def _train(run: runner.Runner) -> runs.Record:

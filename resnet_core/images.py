@@ -1,12 +1,13 @@
 """Images as they are held in memory: rows of 784 bytes, made into floats a batch at a time."""
 
 from dataclasses import dataclass
-from typing import Iterator, Union
+from typing import Iterator, Sequence, TypeVar, Union
 
 import numpy as np
 
 CHUNK = 1000  # images converted at a time, so that a large set is only ever held as bytes
 NO_LABELS = np.zeros(0, np.uint8)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -32,5 +33,5 @@ def to_floats(images: np.ndarray) -> np.ndarray:
     return images.astype(np.float32) * np.float32(1 / 255)
 
 
-def in_chunks(images: np.ndarray, size: int = CHUNK) -> Iterator[np.ndarray]:
+def in_chunks(images: Sequence[T], size: int = CHUNK) -> Iterator[Sequence[T]]:
     return (images[start : start + size] for start in range(0, len(images), size))

@@ -60,10 +60,10 @@ def hold(folder: Path, settings: Record, threads: int) -> Iterator[Record]:
             raise BadInput(
                 f"A live run holds {folder}. Stop it, or choose another --out."
             ) from None
-        record = read(folder / "run.json") or _start(folder, settings, threads)
-        _require_same(folder, record, settings)
         if not (folder / "result.json").exists():
             files.require_writable(folder)
+        record = read(folder / "run.json") or _start(folder, settings, threads)
+        _require_same(folder, record, settings)
         yield record
     finally:
         os.close(lock)
@@ -76,7 +76,6 @@ def _start(folder: Path, settings: Record, threads: int) -> Record:
             f"{folder} is not a run folder and not empty (it holds {others[0]}). "
             "Choose a new or empty --out."
         )
-    files.require_writable(folder)
     record = {"format": FORMAT, **settings, "threads": threads, "seconds": 0}
     files.write_json(folder / "run.json", record)
     return record

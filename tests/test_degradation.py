@@ -52,7 +52,8 @@ def test_an_interrupted_experiment_continues(command, small_set):
         rows = json.loads(Path("run/result.json").read_text())["runs"]
         return [(r["network"], r["depth"], r["train_error"], r["test_error"]) for r in rows]
 
-    assert command(*words).status == 0
+    first = command(*words)
+    assert (first.status, "split by seed" in first.out) == (0, True)
     unbroken = errors()
     assert [row[:2] for row in unbroken] == [("plain", 8), ("article", 8), ("paper", 8)]
     assert Image.open("run/degradation.png").width == 1000
