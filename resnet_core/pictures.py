@@ -77,7 +77,7 @@ def _to_grey(picture: Image.Image) -> Image.Image:
 
 def _is_on_black(pixels: np.ndarray) -> bool:
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    return bool(np.percentile(border, 10) < 16 and border.mean() < pixels.mean())
+    return bool(np.mean(border < 16) > 0.1 and border.mean() < pixels.mean())
 
 
 def _is_like_mnist(pixels: np.ndarray) -> bool:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
@@ -117,14 +117,19 @@ def _pixels(cells: Sequence[str], where: str) -> np.ndarray:
     except KeyError:
         pass
     try:
-        return np.array([float(cell.replace(",", ".")) for cell in cells])
+        return np.fromiter(map(_float, cells), float, len(cells))
     except ValueError:
         return np.array([_number(cell, f"{where}: pixel {n}") for n, cell in enumerate(cells)])
 
 
+@lru_cache(maxsize=4096)  # scaled pixels still have only 256 values
+def _float(cell: str) -> float:
+    return float(cell.replace(",", "."))
+
+
 def _number(cell: str, what: str) -> float:
     try:
-        return float(cell.replace(",", "."))
+        return _float(cell)
     except ValueError:
         found = f"{cell[:20]!r}, not a number" if cell.strip() else "missing"
         raise BadInput(f"{what} is {found}.") from None
