@@ -1,4 +1,4 @@
-"""What each ingredient of a recipe is worth: accuracy on all validation images without it.
+"""What each ingredient of `quick` is worth: accuracy on all validation images without it.
 
 Usage: python -m benchmarks.ablation [--seeds N ...] [--only NAME ...]
 """
@@ -7,49 +7,64 @@ import argparse
 import statistics
 import time
 from dataclasses import replace
-from functools import partial
+from typing import Tuple
 
 from resnet_core import runtime
 
 runtime.set_up()
 
+import tensorflow as tf
+
 from resnet_core import batches, data, optimisers, recipes
 from resnet_slim import inference
 from train import Training
+
+
+def adam_alone(loss: tf.Tensor, step: tf.Variable, rate: float, steps: int) -> tf.Operation:
+    """The same schedule and frozen layers, with Adam in Muon's place."""
+    variables = [v for v in tf.trainable_variables() if not v.name.startswith(recipes.FIRST_LAYERS)]
+    rate = rate * optimisers.rise_and_fall(step, steps)
+    return tf.train.AdamOptimizer(rate, optimisers.MOMENTUM, 0.95).minimize(loss, step, variables)
+
 
 QUICK = recipes.QUICK
 VARIANTS = {
     "quick": QUICK,
     "no hard images": replace(QUICK, order=batches.shuffled),
-    "no Muon": replace(QUICK, optimiser=optimisers.adam, learning_rate=0.001),
+    "no Muon": replace(QUICK, optimiser=adam_alone),
     "no initialisation": replace(QUICK, network=inference),
-    "no distortion": replace(QUICK, distortion=0),
     "no smoothing": replace(QUICK, loss=recipes.cross_entropy),
-    "no frozen layer": replace(QUICK, optimiser=partial(optimisers.muon, frozen=())),
+    "no frozen layers": replace(QUICK, optimiser=optimisers.muon),
     "no halves": replace(QUICK, in_halves=False),
     "no fast gradients": replace(QUICK, gradients={}),
 }
 
 
+def measure(recipe: recipes.Recipe, mnist: data.Dataset, seed: int) -> Tuple[float, float]:
+    """The validation accuracy, and the seconds taken to build and train."""
+    started = time.perf_counter()
+    training = Training(recipe, mnist, seed, runtime.cpu_count())
+    with training.session:
+        for _ in training.steps():
+            pass
+        seconds = time.perf_counter() - started
+        return training.accuracy(mnist.validation), seconds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", nargs="+", type=int, default=[100, 101])
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(110, 115))
     parser.add_argument("--only", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     args = parser.parse_args()
     mnist = data.load()
-    for name in args.only:
-        accuracies, seconds = [], []
-        for seed in args.seeds:
-            started = time.perf_counter()
-            training = Training(VARIANTS[name], mnist, seed, runtime.cpu_count())
-            for _ in training.steps():
-                pass
-            seconds.append(time.perf_counter() - started)
-            accuracies.append(training.accuracy(mnist.validation))
-            training.session.close()
-        each = ", ".join(f"{accuracy:.2%}" for accuracy in accuracies)
-        mean, median = statistics.mean(accuracies), statistics.median(seconds)
-        print(f"{name:<18} {mean:.2%} ({each})  {median:.1f} s", flush=True)
+    # A seed at a time, so that a slow spell of the machine falls on all variants alike.
+    rounds = [[measure(VARIANTS[name], mnist, seed) for name in args.only] for seed in args.seeds]
+    for name, results in zip(args.only, zip(*rounds)):
+        accuracies, seconds = zip(*results)
+        print(
+            f"{name:<18} {statistics.mean(accuracies):.2%} ({min(accuracies):.2%} to "
+            f"{max(accuracies):.2%})  {statistics.median(seconds):.1f} s"
+        )
 
 
 if __name__ == "__main__":

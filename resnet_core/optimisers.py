@@ -15,30 +15,37 @@ def adam(loss: tf.Tensor, step: tf.Variable, rate: float, steps: int) -> tf.Oper
 
 def momentum(loss: tf.Tensor, step: tf.Variable, rate: float, steps: int) -> tf.Operation:
     """He et al.'s: momentum 0.9. It also updates batch norm's moving averages."""
-    optimiser = tf.train.MomentumOptimizer(rate * _rise_and_fall(step, steps), 0.9)
+    optimiser = tf.train.MomentumOptimizer(rate * rise_and_fall(step, steps), 0.9)
     updates = tf.get_collection(tf.GraphKeys.UPDATE_OPS)
     return tf.group(optimiser.minimize(loss, global_step=step), *updates)
 
 
 def muon(
-    loss: tf.Tensor, step: tf.Variable, rate: float, steps: int, frozen: Tuple[str, ...] = ()
+    loss: tf.Tensor,
+    step: tf.Variable,
+    rate: float,
+    steps: int,
+    frozen: Tuple[str, ...] = (),
+    decay: float = 0,
 ) -> tf.Operation:
-    """Keller Jordan's Muon for the hidden layers' weights, and Adam for the rest.
+    """Keller Jordan's Muon for the residual blocks' weights, and Adam for the rest.
 
     Muon moves a weight matrix equally far in all directions of its gradient, strong or weak.
-    Variables whose names start with one of `frozen` keep their initial values.
+    `decay` pulls those weights towards zero. Variables whose names start with one of `frozen`
+    keep their initial values.
     """
-    rate = rate * _rise_and_fall(step, steps)
+    rate = rate * rise_and_fall(step, steps)
     variables = [v for v in tf.trainable_variables() if not v.name.startswith(frozen)]
     gradients = tf.tuple(tf.gradients(loss, variables))  # all are ready before any weight moves
     updates, for_adam, for_output = [], [], []
     for gradient, variable in zip(gradients, variables):
-        if variable.name.startswith("output_layer/"):
+        if variable.name.startswith("layer_") and variable.shape.rank > 1:
+            change = _direction(gradient, variable) + decay * variable
+            updates.append(variable.assign_sub(MUON_RATE * rate * change))
+        elif variable.name.startswith("output_layer/"):
             for_output.append((gradient, variable))
-        elif variable.name.startswith("Conv/") or variable.shape.rank == 1:
-            for_adam.append((gradient, variable))
         else:
-            updates.append(variable.assign_sub(MUON_RATE * rate * _direction(gradient, variable)))
+            for_adam.append((gradient, variable))
     for pairs, factor in ((for_adam, 1), (for_output, 2)):  # the loss halves the logits
         updates.append(tf.train.AdamOptimizer(factor * rate, MOMENTUM, 0.95).apply_gradients(pairs))
     with tf.control_dependencies(updates):
@@ -62,7 +69,7 @@ def _orthogonalise(matrix: tf.Tensor) -> tf.Tensor:
     return matrix
 
 
-def _rise_and_fall(step: tf.Variable, steps: int) -> tf.Tensor:
+def rise_and_fall(step: tf.Variable, steps: int) -> tf.Tensor:
     """From 0 to 1 over the first tenth of the run, then back to 0."""
     progress = (tf.cast(step, tf.float32) + 0.5) / steps
     return tf.minimum(progress / 0.1, (1 - progress) / 0.9)

@@ -14,6 +14,8 @@ from resnet_core.batches import distort, hard_more_often, shuffled
 from resnet_core.images import Part
 from resnet_slim import inference
 
+FIRST_LAYERS = ("Conv/", "layer_2/")  # their large images make them the dearest to train
+
 
 def cross_entropy(logits: tf.Tensor, one_hot: tf.Tensor) -> tf.Tensor:
     labels = tf.argmax(one_hot, 1)
@@ -94,12 +96,11 @@ QUICK = Recipe(
     steps=300,
     batch_size=64,
     learning_rate=0.004,
-    optimiser=partial(optimisers.muon, frozen=("Conv/",)),
+    optimiser=partial(optimisers.muon, frozen=FIRST_LAYERS),
     network=initialised_inference,
     in_halves=True,
     loss=smoothed_cross_entropy,
     order=hard_more_often,
-    distortion=0.5,
     check_every=60,
     check_images=400,
     patience=200,
@@ -108,12 +109,12 @@ QUICK = Recipe(
 BEST = replace(
     QUICK,
     name="best",
-    steps=4000,
+    steps=8000,
     batch_size=100,
-    learning_rate=0.0015,
-    optimiser=optimisers.muon,
+    learning_rate=0.003,
+    optimiser=partial(optimisers.muon, decay=0.04),
     order=partial(hard_more_often, width=0.35),
-    distortion=0.8,
+    distortion=1,
     check_every=400,
     check_images=1000,
 )
