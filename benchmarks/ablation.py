@@ -53,7 +53,7 @@ def measure(recipe: recipes.Recipe, mnist: data.Dataset, seed: int) -> Tuple[flo
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", nargs="+", type=int, default=range(110, 115))
+    parser.add_argument("--seeds", nargs="+", type=int, default=[110, 111, 112])
     parser.add_argument("--only", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     args = parser.parse_args()
     mnist = data.load()

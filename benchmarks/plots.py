@@ -54,7 +54,9 @@ def time(out: Path, logs: List[Path]) -> None:
                 label = None if name in names else name
                 names += [name] if label else []
                 axes.plot(*zip(*points), f"C{names.index(name)}o-", label=label, ms=4, lw=1)
-    axes.set(xlabel="seconds since the process started", ylabel="test error", xlim=0, ylim=0)
+    axes.set(xlabel="seconds since the process started", ylabel="test error", xscale="log", ylim=0)
+    axes.set_xticks([10, 30, 100, 300, 1000])
+    axes.xaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_major_formatter(PercentFormatter(decimals=2))
     axes.legend()
     axes.grid(alpha=0.3)

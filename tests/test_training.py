@@ -6,10 +6,16 @@ from itertools import islice
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
-from resnet_core import batches, difficulty, health, runtime
+from resnet_core import batches, difficulty, health, optimisers, runtime
 from resnet_core.recipes import BLOG, QUICK, RECIPES
 from train import Training
+
+
+def state(training):
+    values = training.session.run({v.op.name: v for v in training.variables})
+    return {name: value.copy() for name, value in values.items()}
 
 
 def test_blog_gives_the_scripts_numbers_for_seed_0(mnist):
@@ -36,8 +42,15 @@ def test_a_short_training_learns_and_evaluation_sees_it(mnist):
     training = Training(replace(QUICK, steps=40), mnist, seed=3, threads=2)
     images = mnist.validation[:500]
     assert training.accuracy(images) < 0.3
+    before = state(training)
     list(training.steps())
     assert training.accuracy(images) > 0.9
+    unmoved = {name for name, value in state(training).items() if (value == before[name]).all()}
+    assert unmoved == {
+        f"{layer}/{kind}"
+        for layer in ("Conv", "layer_2/Conv", "layer_2/Conv_1")
+        for kind in ("weights", "biases")
+    }
     feed = {training.x: images.images[:20] / 255}
     assert np.array_equal(*(training.session.run(training.logits, feed) for _ in range(2)))
 
@@ -47,16 +60,26 @@ def test_resuming_gives_the_same_bits(mnist, name):
     dataset = replace(mnist, train=mnist.train[:20], test=mnist.test[:9], validation=mnist.test[:9])
     recipe = replace(RECIPES[name], steps=7, batch_size=5)
     unbroken, resumed = (Training(recipe, dataset, seed=2, threads=2) for _ in range(2))
-
-    def state(training):
-        values = training.session.run({v.op.name: v for v in training.variables})
-        return {name: value.copy() for name, value in values.items()}
-
     steps = unbroken.steps()
     list(islice(steps, 3))
     resumed.resume(state(unbroken))
     assert list(resumed.steps()) == list(steps)
     np.testing.assert_equal(state(resumed), state(unbroken))
+
+
+def test_muon_moves_weak_and_strong_directions_alike_and_decays():
+    strengths = np.float32([1, 0.3, 0.1, 0.03])
+    with tf.Session(graph=tf.Graph()) as session:
+        weights = tf.Variable(np.ones((4, 4), np.float32), name="layer_2/weights")
+        others = tf.Variable(0.0, name="fc_1/biases") + tf.Variable(0.0, name="output_layer/biases")
+        loss = tf.reduce_sum(weights * np.diag(strengths)) + others
+        # The fifth of 50 steps is at 90 % of the peak, which makes Muon's rate 1.
+        rate = 1 / 0.9 / optimisers.MUON_RATE
+        step = optimisers.muon(loss, tf.Variable(4, trainable=False), rate, 50, decay=0.25)
+        session.run(tf.global_variables_initializer())
+        session.run(step)
+        np.testing.assert_allclose(0.75 - session.run(weights), np.eye(4), atol=0.35)
+        assert session.run(weights)[0, 1] == pytest.approx(0.75)
 
 
 def test_no_distortion_changes_nothing_and_some_keeps_the_ink(mnist):

@@ -68,6 +68,14 @@ def test_predict_writes_kaggles_submission(command, mnist):
     assert "no labels" in command("evaluate", "--data", "test.csv").err
 
 
+def test_predict_on_a_long_data_set_keeps_every_row_in_order(command, model, mnist):
+    images = mnist.test.images[:1003]
+    np.savez("set.npz", x=images)
+    answers = command("predict", "set.npz", Path(__file__).parents[1] / "docs/seven.png", "--json")
+    assert [item["label"] for item in answers.json] == [*model.classify(images)[0], 7]
+    assert answers.json[1002]["source"] == "set.npz:1003"
+
+
 @pytest.fixture
 def blog_folder(tmp_path):
     """As the blog's script leaves it after a second, shorter run, and then moved."""
