@@ -3,7 +3,9 @@
 import argparse
 import math
 from pathlib import Path
-from typing import Any, Callable, Dict
+from typing import Any, Callable, Dict, Optional, Sequence
+
+from resnet_core import VERSION
 
 SEED = 1  # one on which the blog's training gets off the ground; 0 is not
 
@@ -54,13 +56,14 @@ def _shared(command: argparse.ArgumentParser, *names: str) -> None:
         command.add_argument(f"--{name}", **flags[name])
 
 
-def parser() -> argparse.ArgumentParser:
+def parse(argv: Optional[Sequence[str]]) -> argparse.Namespace:
     main = argparse.ArgumentParser(
         prog="resnet-slim",
         description="A 2018 article's residual network for MNIST, on TensorFlow 1.15 and slim.",
         epilog="`resnet-slim COMMAND --help` lists a command's flags.",
     )
-    commands = main.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    main.add_argument("--version", action="version", version=f"resnet-slim {VERSION}")
+    commands = main.add_subparsers(dest="command", metavar="COMMAND")
 
     def add(name: str, purpose: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=purpose)
@@ -123,4 +126,10 @@ def parser() -> argparse.ArgumentParser:
         "--depths", nargs="+", type=_depth, default=[20, 56], metavar="N", help="default: 20 56"
     )
     _shared(degradation, "seed", "steps", "data", "threads", "out")
-    return main
+
+    args, unknown = main.parse_known_args(argv)
+    if not args.command:
+        main.exit(2, main.format_help())
+    if unknown:  # argparse would show the main usage, which lists no flags
+        commands.choices[args.command].error(f"unrecognized arguments: {' '.join(unknown)}")
+    return args

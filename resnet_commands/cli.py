@@ -15,7 +15,7 @@ from resnet_core.errors import BadInput, Failure
 
 
 def main(argv: Optional[Sequence[str]] = None) -> int:
-    args = arguments.parser().parse_args(argv)
+    args = arguments.parse(argv)
     args.started = time.monotonic()
     stopping.install()
     logging.basicConfig(format="resnet-slim: %(message)s")

@@ -33,7 +33,7 @@ def write(path: Path, title: str, cells: Sequence[Cell]) -> None:
             sheet.paste(image, (left + offset * SIDE, top))
         draw.multiline_text((left, top + SIDE + 2), _printable(caption), spacing=1)
     content = io.BytesIO()
-    sheet.save(content, "PNG")
+    sheet.save(content, "JPEG" if path.suffix.lower() in (".jpg", ".jpeg") else "PNG")
     files.write(path, content.getvalue())
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from resnet_core import runtime
+from resnet_core import VERSION, runtime
 from resnet_core.errors import BadInput
 
 ROOT = Path(__file__).parents[1]
@@ -17,7 +17,9 @@ ROOT = Path(__file__).parents[1]
 @pytest.mark.parametrize(
     "words, expected",
     [
-        ("", "COMMAND"),
+        ("", "train the network"),
+        ("train --lr 0.001", "[--learning-rate X]"),
+        ("evaluate runs/mine", "[--model PATH]"),
         ("trian", "invalid choice"),
         ("train --recipe fast", "--recipe"),
         ("train --steps 0", "--steps"),
@@ -39,6 +41,10 @@ ROOT = Path(__file__).parents[1]
 def test_bad_usage_names_its_cause_and_leaves_nothing(command, words, expected):
     result = command(*words.split())
     assert (result.status, expected in result.err, os.listdir()) == (2, True, [])
+
+
+def test_version(command):
+    assert command("--version") == (0, f"resnet-slim {VERSION}\n", "")
 
 
 def test_help_does_not_import_tensorflow(spawn):

@@ -19,12 +19,13 @@ from resnet_core.model import SHIPPED
 
 
 def test_evaluate_the_shipped_model(command, mnist):
-    report = command("evaluate", "--json", "--mistakes", "out/wrong.png").json
+    report = command("evaluate", "--json", "--mistakes", "out/wrong.jpg").json
     assert (report["count"], "shipped" in report["model"]) == (10_000, True)
     assert report["interval"][0] < report["accuracy"] < report["interval"][1]
     assert report["accuracy"] > 0.995
     assert np.sum(report["confusion"], axis=1).tolist() == np.bincount(mnist.test.labels).tolist()
-    assert Image.open("out/wrong.png").height > 200
+    sheet = Image.open("out/wrong.jpg")
+    assert (sheet.format, sheet.height > 200) == ("JPEG", True)
 
 
 def test_wilson_interval():
