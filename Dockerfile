@@ -18,8 +18,8 @@ COPY --from=packages /opt/venv /opt/venv
 COPY --from=build /app /opt/venv
 # Any --user must work, also one that has no home folder.
 ENV PATH=/opt/venv/bin:$PATH LANG=C.UTF-8 HOME=/tmp RESNET_SLIM_IMAGE=1
-# Two speed-ups that are read as Python starts: huge pages, and a distutils without all of setuptools.
-ENV GLIBC_TUNABLES=glibc.malloc.hugetlb=1 SETUPTOOLS_USE_DISTUTILS=stdlib
+# Or importing TensorFlow loads all of setuptools.
+ENV SETUPTOOLS_USE_DISTUTILS=stdlib
 RUN useradd --uid 1000 --home-dir /tmp --no-create-home reader && install -d -m 1777 /work
 USER 1000
 WORKDIR /work
