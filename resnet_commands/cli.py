@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import time
+import warnings
 from typing import Optional, Sequence
 
 from resnet_commands import arguments, stopping
@@ -20,6 +21,7 @@ def main(argv: Optional[Sequence[str]] = None) -> int:
     stopping.install()
     logging.basicConfig(format="resnet-slim: %(message)s")
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it remarks on its font cache
+    warnings.filterwarnings("ignore", module="PIL")  # it remarks on size and on odd EXIF data
     # NumPy's threads would compete with TensorFlow's, and their number changes its rounding.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     runtime.set_up()

@@ -4,13 +4,15 @@ import json
 import logging
 import sys
 from argparse import Namespace
+from functools import partial
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import Iterator, List
+from typing import List
 
 import numpy as np
 
 from resnet_commands.answers import BLANK, Answer, as_csv, as_object, draw
-from resnet_core import data, files, pictures, runs
+from resnet_core import data, files, pictures, runs, runtime
 from resnet_core.errors import BadInput
 from resnet_core.images import in_chunks
 from resnet_core.model import Model
@@ -25,7 +27,10 @@ def run(args: Namespace) -> int:
             files.prepare_output(output, args.force)
     model = Model(args.model, args.threads)
     keep_28 = _was_trained_on_own_data(model)  # its 28 x 28 pictures may not be digits
-    answers = [answer for path in args.inputs for answer in _read(path, keep_28)]
+    paths = [file for path in args.inputs for file in _pictures_in(path) or [path]]
+    with ThreadPool(args.threads or runtime.cpu_count()) as pool:  # Ctrl-C needn't wait for it
+        groups = pool.map(partial(_read, keep_28=keep_28), paths)
+    answers = [answer for group in groups for answer in group]
     answers += _rows(args.data) if args.data else []
 
     for chunk in in_chunks([answer for answer in answers if not answer.error]):
@@ -55,23 +60,22 @@ def _was_trained_on_own_data(model: Model) -> bool:
         return False
 
 
-def _read(path: Path, keep_28: bool) -> Iterator[Answer]:
-    """What one argument stands for, not yet classified. A fault is reported, and passed by."""
+def _pictures_in(path: Path) -> List[Path]:
+    return folders.pictures_in(path) if path.is_dir() else []
+
+
+def _read(path: Path, keep_28: bool) -> List[Answer]:
+    """A picture or a data set, not yet classified. A fault is reported, and passed by."""
     try:
-        found = folders.pictures_in(path) if path.is_dir() else []
-        if found:
-            for file in found:
-                yield from _read(file, keep_28)
-        elif data.find(path):
-            yield from _rows(path)
-        elif path.is_dir():
+        if data.find(path):
+            return _rows(path)
+        if path.is_dir():
             raise BadInput(f"{path} holds no pictures and no data set.")
-        else:
-            pixels = pictures.read(path, keep_28)
-            yield Answer(path, pixels=pixels, error=BLANK if pixels is None else None)
+        pixels = pictures.read(path, keep_28)
+        return [Answer(path, pixels=pixels, error=BLANK if pixels is None else None)]
     except BadInput as error:
         logging.error("%s", error)
-        yield Answer(path, error=str(error))
+        return [Answer(path, error=str(error))]
 
 
 def _rows(path: Path) -> List[Answer]:

@@ -67,14 +67,12 @@ def _closed(values: np.ndarray, radius: int) -> np.ndarray:
 
 def _spread(values: np.ndarray, radius: int) -> np.ndarray:
     """The maximum within a square around each pixel."""
-    for _ in range(2):
-        reach = 0
-        while reach < radius:
-            stride = min(reach + 1, radius - reach)
-            padded = np.pad(values, ((stride, stride), (0, 0)), "edge")
-            values = np.maximum(values, np.maximum(padded[: -2 * stride], padded[2 * stride :]))
-            reach += stride
-        values = values.T
+    values, side, covered = np.pad(values, radius, "edge"), 2 * radius + 1, 1
+    while covered < side:  # each round doubles the square
+        shift = min(covered, side - covered)
+        values = np.maximum(values[:-shift], values[shift:])
+        values = np.maximum(values[:, :-shift], values[:, shift:])
+        covered += shift
     return values
 
 

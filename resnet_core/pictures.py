@@ -1,6 +1,5 @@
 """Turn a picture of one digit into MNIST's form: light on black, 20 pixels tall, centred."""
 
-import warnings
 from pathlib import Path
 from typing import Optional
 
@@ -38,13 +37,11 @@ def open_grey(path: Path) -> Image.Image:
         f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels. Shrink it."
     )
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Pillow's remarks on size and on odd EXIF data
-            with Image.open(path, formats=FORMATS) as picture:
-                if picture.width * picture.height > MAX_PIXELS:
-                    raise too_large
-                picture.draft("L", (1000, 1000))  # a JPEG decodes faster at a smaller size
-                return _to_grey(ImageOps.exif_transpose(picture))
+        with Image.open(path, formats=FORMATS) as picture:
+            if picture.width * picture.height > MAX_PIXELS:
+                raise too_large
+            picture.draft("L", (1000, 1000))  # a JPEG decodes faster at a smaller size
+            return _to_grey(ImageOps.exif_transpose(picture))
     except Image.DecompressionBombError:
         raise too_large from None
     except Image.UnidentifiedImageError:
