@@ -27,7 +27,7 @@ def run(args: Namespace) -> int:
             files.prepare_output(output, args.force)
     model = Model(args.model, args.threads)
     keep_28 = _was_trained_on_own_data(model)  # its 28 x 28 pictures may not be digits
-    paths = [file for path in args.inputs for file in _pictures_in(path) or [path]]
+    paths = [file for path in args.inputs for file in folders.pictures_in(path) or [path]]
     with ThreadPool(args.threads or runtime.cpu_count()) as pool:  # Ctrl-C needn't wait for it
         groups = pool.map(partial(_read, keep_28=keep_28), paths)
     answers = [answer for group in groups for answer in group]
@@ -58,10 +58,6 @@ def _was_trained_on_own_data(model: Model) -> bool:
         return bool((runs.read(model.checkpoint.with_name("run.json")) or {}).get("data"))
     except BadInput:  # some other program's file, beside a checkpoint
         return False
-
-
-def _pictures_in(path: Path) -> List[Path]:
-    return folders.pictures_in(path) if path.is_dir() else []
 
 
 def _read(path: Path, keep_28: bool) -> List[Answer]:

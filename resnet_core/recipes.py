@@ -77,8 +77,9 @@ class Recipe:
             batch = part[np.fromiter(rows, int, count=self.batch_size)]
             # Distortion fades over the last fifth, so the run ends on images like the real ones.
             strength = self.distortion * min(1, 5 * (1 - step / self.steps))
-            random = np.random.RandomState([seed, step])
-            yield distort(batch, strength, random) if strength else batch
+            if strength:
+                batch = distort(batch, strength, np.random.RandomState([seed, step]))
+            yield batch
 
 
 BLOG = Recipe(

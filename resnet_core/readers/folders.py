@@ -28,7 +28,7 @@ def find(path: Path) -> Parts:
 
 
 def pictures_in(folder: Path) -> List[Path]:
-    """The pictures in and below a folder, with 2.png before 10.png."""
+    """The pictures in and below a folder, with 2.png before 10.png. A file has none."""
     found = [
         path
         for path in folder.rglob("*")
