@@ -11,15 +11,16 @@ from dataclasses import replace
 from typing import Any, Dict, Tuple
 from unittest import mock
 
-from resnet_core import process
+from resnet_commands import process
 
 process.set_up()
 
 import tensorflow as tf
 
-from resnet_core.data import sets
-from resnet_core.networks import network
-from resnet_core.training import gradients, muon, optimisers
+from resnet_core import parallel
+from resnet_core.data import datasets
+from resnet_core.networks import loading
+from resnet_core.training import gradients, muon
 from resnet_core.training.recipes import QUICK, Recipe
 from train import Training
 
@@ -28,20 +29,20 @@ VARIANTS: Dict[str, Tuple[Recipe, Any]] = {
     "quick": (QUICK, None),
     "no hard images": (replace(QUICK, hard_images=None), None),
     "no whitening": (QUICK, (muon, "_inverse", lambda _, c, __: tf.eye(int(c.shape[0])))),
-    "Adam": (replace(QUICK, optimiser=optimisers.gentle_adam), None),
+    "Adam": (replace(QUICK, optimizer="adam"), None),
     "no smoothing": (replace(QUICK, smoothing=0), None),
     "no fast gradients": (QUICK, (gradients, "FASTEST", {})),
 }
 
 
-def measure(name: str, mnist: sets.Dataset, seed: int) -> Tuple[float, float]:
+def measure(name: str, mnist: datasets.Dataset, seed: int) -> Tuple[float, float]:
     """The validation accuracy, and the seconds taken to build and train."""
     (recipe, patch), started = VARIANTS[name], time.perf_counter()
     with ExitStack() as stack:
         if patch:
             stack.enter_context(mock.patch.object(*patch))
         training = Training(
-            recipe, network.choose(None, mnist.form), mnist, seed, process.cpu_count()
+            recipe, loading.network_for(None, mnist.spec), mnist, seed, parallel.cpu_count()
         )
     with training.session:
         for _ in training.steps():
@@ -55,7 +56,7 @@ def main() -> None:
     parser.add_argument("--seeds", nargs="+", type=int, default=[110, 111, 112])
     parser.add_argument("--only", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     args = parser.parse_args()
-    mnist = sets.load()
+    mnist = datasets.mnist()
     # A seed at a time, so that a slow spell of the machine falls on all variants alike.
     rounds = [[measure(name, mnist, seed) for name in args.only] for seed in args.seeds]
     for name, results in zip(args.only, zip(*rounds)):

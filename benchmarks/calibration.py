@@ -5,16 +5,17 @@ Usage: python -m benchmarks.calibration MODEL...
 
 import sys
 
-from resnet_core import load_model, process
+from resnet_commands import process
 
 process.set_up()
 
 import numpy as np
 
-from resnet_core.data import sets
+from resnet_core import load_model
+from resnet_core.data import datasets
 
 if __name__ == "__main__":
-    test = sets.load().test
+    test = datasets.mnist().test
     for path in sys.argv[1:]:
         labels, confidences = load_model(path).classify(test.images)
         right = labels == test.labels

@@ -9,10 +9,9 @@ import sys
 from pathlib import Path
 from typing import List
 
-from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from resnet_commands.reports import figures
+from resnet_core.figures.drawing import Figure
 
 
 def draw(out: Path, logs: List[Path]) -> None:
@@ -35,7 +34,7 @@ def draw(out: Path, logs: List[Path]) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(decimals=2))
     axes.legend()
     axes.grid(alpha=0.3)
-    figures.save(figure, out)
+    figure.save(out)
 
 
 if __name__ == "__main__":

@@ -9,11 +9,11 @@ import sys
 import tensorflow as tf
 
 from resnet_core import load_model
-from resnet_core.models.origins import SHIPPED, SOURCE
+from resnet_core.networks.network import SHIPPED, SOURCE
 
 if __name__ == "__main__":
     model = load_model(sys.argv[1])
-    model.graphs.write(SHIPPED)
+    model.graphs.save(SHIPPED)
     shutil.copy(model.checkpoint.with_name(SOURCE), SHIPPED)
     with tf.Session() as session:
         saver = tf.train.Saver({name: tf.Variable(value) for name, value in model.weights.items()})

@@ -9,9 +9,9 @@ def block(x: tf.Tensor, depth: int, stride: int, name: str) -> tf.Tensor:
         return slim.conv2d(slim.conv2d(x, depth, [3, 3], stride), depth, [3, 3])
 
 
-def inference(inputs: tf.Tensor) -> tf.Tensor:
-    """The article's form: [batch, 784] pixels in, ten logits out."""
-    x = slim.conv2d(tf.reshape(inputs, [-1, 28, 28, 1]), 32, [3, 3])
+def inference(inputs: tf.Tensor, num_classes: int) -> tf.Tensor:
+    """[batch, height, width, channels] in, so it fits any images and classes."""
+    x = slim.conv2d(inputs, 32, [3, 3])
     x = slim.max_pool2d(x, [2, 2])
     x = block(x, 32, 1, "layer_2")
     x = block(x, 64, 2, "layer_3")
@@ -19,4 +19,4 @@ def inference(inputs: tf.Tensor) -> tf.Tensor:
     x = block(x, 32, 2, "layer_5")
     x = slim.dropout(slim.flatten(x, scope="flatten"), 0.8)
     x = slim.dropout(slim.fully_connected(x, 200, activation_fn=tf.nn.tanh, scope="fc_1"), 0.8)
-    return slim.fully_connected(x, 10, activation_fn=None, scope="output_layer")
+    return slim.fully_connected(x, num_classes, activation_fn=None, scope="output_layer")

@@ -1,1 +1,1 @@
-"""The command line: a file for each command, and the code that only commands use."""
+"""The command line: flags, printing, signals and process set-up. The work is resnet_core's."""

@@ -1,19 +1,16 @@
 """The entry point: parse, set up, run one command, and turn expected failures into messages."""
 
-import importlib
 import logging
 import os
 import signal
 import sys
-import time
 import warnings
 from argparse import Namespace
 from typing import NoReturn, Optional, Sequence
 
-from resnet_commands import arguments
-from resnet_commands.terminal import signals
-from resnet_core import process
-from resnet_core.errors import BadInput, Failure
+from resnet_commands import advice, arguments, commands, process, signals
+from resnet_core import parallel
+from resnet_core.errors import BadInput, Failure, Interrupted, NotPermitted
 
 NO_MEMORY = "There is not enough memory. Allow more, or use fewer or smaller images at a time."
 
@@ -28,7 +25,6 @@ def program(argv: Optional[Sequence[str]] = None) -> NoReturn:
 
 def main(argv: Optional[Sequence[str]] = None) -> int:
     args = arguments.parse(argv)
-    args.started = time.monotonic()
     signals.install()
     logging.basicConfig(format="resnet-slim: %(message)s")
     for name in ("matplotlib", "tf2onnx"):  # they remark on their caches and their options
@@ -41,26 +37,30 @@ def main(argv: Optional[Sequence[str]] = None) -> int:
         return _run(args)
     except BrokenPipeError:  # such as `predict | head`
         return 128 + signal.SIGPIPE
+    except Interrupted as stop:
+        advice.warn_if_unmounted(stop.folder)
+        logging.error("Stopped. To continue: %s", advice.how_to_continue(args, stop.folder))
+        return 128 + getattr(stop.__cause__, "signal", signal.SIGINT)
     except signals.Stopped as stop:
-        logging.error("%s", stop.message)
+        logging.error("Stopped.")
         return 128 + stop.signal
     except MemoryError:
         logging.error(NO_MEMORY)
         return 1
     except (BadInput, Failure, OSError) as error:
-        logging.error("%s", error)
+        logging.error("%s%s", error, advice.how_to_get_rights() * isinstance(error, NotPermitted))
         return 2 if isinstance(error, (BadInput, PermissionError)) else 1
 
 
 def _run(args: Namespace) -> int:
-    name = f"resnet_commands.commands.{args.command}_command"
-    if args.command == "plot":  # it needs no TensorFlow
-        return int(importlib.import_module(name).run(args))
-    if "tensorflow" not in sys.modules:
+    if args.command != "plot" and "tensorflow" not in sys.modules:
+        reading = None
         if args.command in ("train", "compare", "degradation") and not vars(args).get("data"):
-            importlib.import_module("resnet_core.data.sets").read_mnist_ahead()
-        process.import_tensorflow()
-    from resnet_core.networks import blame
+            from resnet_core.data import datasets
 
-    with blame.running():
-        return int(importlib.import_module(name).run(args))
+            sys.setswitchinterval(2e-4)  # unpacking needs Python's lock often, and briefly
+            reading = parallel.in_background(datasets.mnist)  # which remembers what it has read
+        process.import_tensorflow()
+        if reading:
+            reading.result()
+    return int(getattr(commands, args.command)(args))

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Dict, Iterable, Optional, Union
 
-from resnet_core.errors import BadInput
+from resnet_core.errors import BadInput, NotPermitted
 
 PARTIAL = ".*.partial"  # the names of what is still being written
 
@@ -87,13 +87,16 @@ def require_writable(folder: Path) -> None:
 
 
 def _unwritable(what: str, error: OSError) -> BadInput:
-    remedy = "Choose another folder."
-    if "RESNET_SLIM_IMAGE" in os.environ and isinstance(error, PermissionError):
-        remedy = (
-            'Give `docker run` --user "$(id -u):$(id -g)", or under rootless Docker --user 0. '
-            'Under SELinux, mount the folder as -v "$PWD:/work:z".'
-        )
-    return BadInput(f"{what}: {error.strerror}. {remedy}")
+    kind = NotPermitted if isinstance(error, PermissionError) else BadInput
+    return kind(f"{what}: {error.strerror}. Choose another folder.")
+
+
+def refuse_stand_in(start: bytes, name: object) -> None:
+    """What a failed download or clone leaves in a file's place."""
+    if start.lstrip()[:9].lower().startswith((b"<!doctype", b"<html", b"<?xml", b"<head")):
+        raise BadInput(f"{name} is an HTML page, not data. Download the file itself.")
+    if start.startswith(b"version https://git-lfs"):
+        raise BadInput(f"{name} is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
 
 
 def prepare_outputs(
@@ -106,15 +109,7 @@ def prepare_outputs(
     paths = [path for path in outputs if path and (path.is_block_device() or not is_stream(path))]
     if len({_identity(path) for path in paths}) < len(paths):
         raise BadInput(f"{paths[0]} and {paths[1]} are one file. Give each output its own.")
-    taken = {
-        _identity(one): path for path in paths if path.exists() for one in (path, *path.rglob("*"))
-    }
-    for source in inputs if taken else ():
-        if source and _identity(source) in taken:
-            output = taken[_identity(source)]
-            raise BadInput(
-                f"Writing {output} would destroy the input {source}. Choose another name."
-            )
+    refuse_overwriting(paths, inputs)
     for path in paths:
         if path.is_dir() and not may_be_folder:
             raise BadInput(f"{path} is a folder. Name a file.")
@@ -123,6 +118,17 @@ def prepare_outputs(
     for path in paths:
         make_folder(path.parent)
         require_writable(path.resolve().parent)
+
+
+def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Union[Path, str, None]]) -> None:
+    existing = [path for path in outputs if path.exists()]
+    taken = {_identity(one): path for path in existing for one in (path, *path.rglob("*"))}
+    for source in inputs if taken else ():
+        if source and _identity(source) in taken:
+            output = taken[_identity(source)]
+            raise BadInput(
+                f"Writing {output} would destroy the input {source}. Choose another name."
+            )
 
 
 def _identity(path: Union[Path, str]) -> object:

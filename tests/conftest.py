@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from resnet_core import load_model, process
+from resnet_commands import process
 
 process.set_up()  # before OpenCV and TensorFlow load
 
-from resnet_commands import cli
-from resnet_commands.terminal import signals
-from resnet_core.data import sets
-from resnet_core.networks import network
+from resnet_commands import cli, signals
+from resnet_core import load_model
+from resnet_core.data import datasets
+from resnet_core.networks import loading
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -86,12 +86,12 @@ def spawn(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def mnist():
-    return sets.load()
+    return datasets.mnist()
 
 
 @pytest.fixture(scope="session")
 def article():
-    return network.load(network.default_path())
+    return loading.load_network(loading.default_path())
 
 
 @pytest.fixture
@@ -111,6 +111,21 @@ def edited(tmp_path):
 @pytest.fixture(scope="session")
 def model():
     return load_model()
+
+
+@pytest.fixture(scope="session")
+def digits(mnist, tmp_path_factory):
+    path = tmp_path_factory.mktemp("digits") / "digits.npz"
+    np.savez(path, x=mnist.train.images[:1400], y=mnist.train.labels[:1400])
+    return path
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """The small network as a function, as a notebook has it."""
+    names = {}
+    exec(TINY, names)
+    return names["inference"]
 
 
 @pytest.fixture(scope="session")

@@ -126,7 +126,8 @@ def test_forward_pass_against_numpy(model, mnist):
 
 def test_summary(command):
     report = command("summary", "--json").json
-    assert (report["parameters"], report["multiply_adds"]) == (284_610, 10_840_528)
+    assert report["parameters"] == 284_610
+    assert report["multiply_adds"] == 10_840_528
     shapes = [(layer["name"], layer["shape"]) for layer in report["layers"]]
     assert shapes == [(name, shape) for name, (shape, _) in LAYERS.items()]
     assert command("summary").out.splitlines()[-1].split() == ["Total", "284,610", "10,840,528"]

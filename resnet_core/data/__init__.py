@@ -1,1 +1,1 @@
-"""Data sets: finding one, a reader for each form, validating and splitting."""
+"""Data sets: reading one, bringing its images to the network, and dividing it."""

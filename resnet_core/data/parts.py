@@ -1,45 +1,83 @@
-"""Images as they are held in memory: bytes, made into floats a batch at a time."""
+"""A part of a data set: first as its files have it, and then as the network gets it."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Iterator, Optional, Tuple, TypeVar, Union
+from dataclasses import dataclass, replace
+from typing import Any, Iterator, List, NamedTuple, Optional, Sequence, Tuple, TypeVar, Union
 
 import numpy as np
 
-CHUNK = 1000  # images converted at a time, so that a large set is only ever held as bytes
+CHUNK = 1000  # images worked on at a time, so that a large set is only ever held as bytes
 Rows = TypeVar("Rows", bound=Any)  # a part, an array or a list
+
+
+class PictureFile(NamedTuple):
+    path: str
+    name: str  # for messages: a zip's pictures are read from a temporary folder
+
+
+class RawLabels(NamedTuple):
+    texts: List[str]  # each label that occurs, as it is written
+    rows: np.ndarray  # for each image, which of those it has
+
+
+@dataclass(frozen=True)
+class RawPart:
+    """What a reader gives."""
+
+    source: str
+    # Files that are yet to be read, or count x height x width x channels on any scale.
+    images: Union[Sequence[PictureFile], np.ndarray]
+    labels: Optional[RawLabels] = None
+    notes: Tuple[str, ...] = ()  # for the user
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def sample(self, count: int) -> "RawPart":
+        """About `count` images, with as many of each class as of any other, and one at least."""
+        groups = by_class(self.labels.rows) if self.labels else [np.arange(len(self))]
+        rows = np.concatenate([evenly(group, -(-count // len(groups))) for group in groups])
+        images = self.images
+        images = images[rows] if isinstance(images, np.ndarray) else [images[n] for n in rows]
+        labels = self.labels and RawLabels(self.labels.texts, self.labels.rows[rows])
+        return replace(self, images=images, labels=labels)
 
 
 @dataclass(frozen=True)
 class Part:
-    """The training or test part of a data set, all of one, or a batch.
-
-    A reader gives the labels as its file has them: numbers or names. `conversion.labelled`
-    turns them into positions among a model's classes.
-    """
+    """The training, validation or test images, or a batch."""
 
     images: np.ndarray  # count x height x width x channels, as bytes
-    labels: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))  # may be empty
-    files: Optional[np.ndarray] = None  # each image's path, if it came from a picture
-    missing: Optional[np.ndarray] = None  # true where a picture gave no image
-    notes: Tuple[str, ...] = ()  # what was done to the images, for the user
+    labels: np.ndarray  # positions among the classes
+    hashes: np.ndarray  # count x 2: of what the network gets, and of the file or row it came from
+    rows: np.ndarray  # where each stood in its raw part
 
     def __len__(self) -> int:
         return len(self.images)
 
     def __getitem__(self, rows: Union[slice, np.ndarray]) -> "Part":
-        columns = {k: v for k, v in vars(self).items() if isinstance(v, np.ndarray) and len(v)}
-        return replace(self, **{name: column[rows] for name, column in columns.items()})
+        return Part(self.images[rows], self.labels[rows], self.hashes[rows], self.rows[rows])
+
+    def joined(self, other: "Part") -> "Part":
+        return Part(*map(np.concatenate, zip(vars(self).values(), vars(other).values())))
 
     def sample(self, count: int) -> "Part":
-        """At most `count` images, spread evenly: a part may be sorted by label or by writer."""
-        return self[np.linspace(0, len(self) - 1, min(count, len(self)), dtype=int)]
+        return self[evenly(np.arange(len(self)), count)]
 
-    def present(self) -> "Part":
-        """Without the pictures that gave no image."""
-        return self[~self.missing] if self.missing is not None and self.missing.any() else self
+    @property
+    def distinct(self) -> int:
+        """How many different images there are. Copies add nothing to what a score tells."""
+        return len(np.unique(self.hashes[:, 0]))
 
-    def noting(self, note: str) -> "Part":
-        return replace(self, notes=(*self.notes, note))
+
+def evenly(rows: np.ndarray, count: int) -> np.ndarray:
+    """At most `count`, from all over: a part may be sorted by label or by writer."""
+    return rows[np.linspace(0, len(rows) - 1, min(count, len(rows)), dtype=int)]
+
+
+def by_class(labels: np.ndarray) -> List[np.ndarray]:
+    """The rows of each class that occurs, in their order."""
+    order = np.argsort(labels, kind="stable")
+    return list(np.split(order, np.flatnonzero(np.diff(labels[order])) + 1))
 
 
 def to_floats(images: np.ndarray) -> np.ndarray:

@@ -20,15 +20,21 @@ def width(mark: Mark) -> int:
     return int(np.ptp(mark[:, 1])) + 1
 
 
+def strokes_in(ink: Ink) -> List[Mark]:
+    """The marks that are neither specks nor the edge of a scan."""
+    marks = [mark for mark in ink.marks if not page.is_rim(mark, ink.strength.shape)] or ink.marks
+    weights = [float(ink.strength[tuple(mark.T)].sum()) for mark in marks]
+    usual = _usual(weights, marks)
+    return [mark for mark, weight in zip(marks, weights) if weight > 0.02 * usual]
+
+
 def symbols(ink: Ink, only_one: bool) -> List[Mark]:
     """The heaviest first. With `only_one`, whatever is near a symbol belongs to it."""
 
     def weight(mark: Mark) -> float:
         return float(ink.strength[tuple(mark.T)].sum())
 
-    marks = [mark for mark in ink.marks if not page.is_rim(mark, ink.strength.shape)] or ink.marks
-    usual = _usual([weight(mark) for mark in marks], marks)
-    marks = [mark for mark in marks if weight(mark) > 0.02 * usual]
+    marks = strokes_in(ink)
     heights = [height(mark) for mark in marks]
     # Only among several marks does their usual height tell how tall a digit is.
     tallest = 1.5 * _usual(heights, marks) if len(marks) > 5 and not only_one else np.inf

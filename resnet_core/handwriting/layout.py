@@ -5,9 +5,9 @@ from typing import Callable, List, NamedTuple, Optional, Tuple
 import cv2
 import numpy as np
 
-from resnet_core.data import pictures
 from resnet_core.handwriting import grouping, ink, page
 from resnet_core.handwriting.grouping import Mark
+from resnet_core.pictures import resizing
 
 NOTHING = "no digit found"
 ENOUGH = 700  # pixels on a picture's shorter side, even for a page of digits
@@ -31,6 +31,10 @@ class View(NamedTuple):
     marks: List[Mark]
     scale: float
     corner: np.ndarray  # the row and column in the picture at which it starts
+
+    @property
+    def strokes(self) -> List[Mark]:
+        return grouping.strokes_in(self.found)
 
 
 def rows_of_symbols(
@@ -61,23 +65,17 @@ def rows_of_symbols(
     return [[_symbol(mark, view) for mark in row] for row in rows]
 
 
-def one_symbol(grey: np.ndarray) -> Optional[np.ndarray]:
-    """The strokes in a picture that is known to hold one symbol."""
+def one_symbol(grey: np.ndarray, all_strokes: bool) -> Optional[np.ndarray]:
+    """The strokes in a picture that is known to hold one symbol: all, or the largest group."""
     view = _look(grey, only_one=True)
-    return _symbol(view.marks[0], view).strokes if view and _oddness(view) < 1 else None
-
-
-def is_ink_on_paper(pixels: np.ndarray) -> bool:
-    """Whether a picture is one symbol in a pen's thin lines, so that nothing else in it matters."""
-    view = _look(pictures.cropped(pixels, (*pixels.shape[:2], 1))[..., 0], only_one=True)
-    if not (view and _oddness(view) < 0.6 and len(view.marks) <= 2):
-        return False
-    return page.thickness(_symbol(view.marks[0], view).strokes) < 0.2
+    if not view:
+        return None
+    return _symbol(np.concatenate(view.strokes) if all_strokes else view.marks[0], view).strokes
 
 
 def _look(grey: np.ndarray, only_one: bool) -> Optional[View]:
     scale = min((FIRST_LOOK / grey.size) ** 0.5, 1500 / max(grey.shape))
-    small = pictures.scaled(grey, scale)
+    small = resizing.scaled(grey, scale)
     unframed = page.without_frames(small)
     tight = page.tight_crop(unframed)
     margin = len(small) // 4 + 1 if tight else 0
@@ -85,6 +83,8 @@ def _look(grey: np.ndarray, only_one: bool) -> Optional[View]:
     radius = min(max(shown.shape) // 6, len(shown) // 4) + 1
     found = ink.find(shown, radius, tight[0] if tight else None, ruled=not tight)
     marks = grouping.symbols(found, only_one) if found else []
+    if found and only_one and not marks:  # such as a dash
+        marks = grouping.strokes_in(found)
     if not (found and marks):
         return None
     view = View(found, marks, scale, np.full(2, -margin / scale))
@@ -104,7 +104,7 @@ def _look_closer(grey: np.ndarray, view: View, height: float, only_one: bool) ->
         max(HEIGHT / height, (FIRST_LOOK / part.size) ** 0.5), (CLOSER_LOOK / part.size) ** 0.5
     )
     radius = int(0.3 * height * scale) + 2
-    found = ink.find(pictures.scaled(part, scale), radius, view.found.is_dark, ruled=True)
+    found = ink.find(resizing.scaled(part, scale), radius, view.found.is_dark, ruled=True)
     marks = grouping.symbols(found, only_one) if found else []
     return View(found, marks, scale, low) if found and marks else None
 

@@ -1,6 +1,6 @@
 """For each export format: how to write a model in it, and how to run what was written.
 
-Class names other than 0, 1, 2 and so on go into the file, in each format's own way.
+Each file says how to feed it, and has the class names unless they are 0, 1, 2 and so on.
 """
 
 import io
@@ -9,20 +9,20 @@ import os
 import sys
 import zipfile
 from pathlib import Path
-from typing import Callable, List, NamedTuple
+from typing import Any, Callable, Dict, List, NamedTuple
 from unittest import mock
 
 import cv2
 import numpy as np
-import tensorflow as tf
+import tensorflow.compat.v1 as tf
 
-from resnet_core import choices
+from resnet_core.data.spec import ImageSpec
 from resnet_core.errors import BadInput
 from resnet_core.models.model import Model
 from resnet_core.networks import graphs
 from resnet_core.networks.graphs import INPUT, OUTPUT
 
-LABELS = "labels.txt"
+LABELS, FEEDING = "labels.txt", "input.json"
 SAVED_MODEL_FILES = {  # all that one may hold
     "saved_model.pb",
     "variables",
@@ -30,13 +30,44 @@ SAVED_MODEL_FILES = {  # all that one may hold
     "variables/variables.data-00000-of-00001",
     "assets.extra",
     f"assets.extra/{LABELS}",
+    f"assets.extra/{FEEDING}",
 }
 
 
 class Format(NamedTuple):
     write: Callable[[Model, Path], object]
     run: Callable[[Model, Path, np.ndarray], np.ndarray]  # on float images
-    names: str  # where the class names are
+    metadata: str  # where it is
+
+
+def input_of(spec: ImageSpec) -> Dict[str, Any]:
+    """How a picture becomes the input, for programs and as `steps` for people."""
+    height, width, channels = spec.shape
+    colour = "RGB" if channels == 3 else "grey"
+    polarity = {"dark": "light on dark", "light": "dark on light"}.get(spec.background or "")
+    black, white = spec.scale or (0, 255)
+    if spec.handwriting:
+        steps = (
+            f"Take one symbol in grey, {polarity or 'light on dark'} with no paper showing. "
+            "Scale it to 20 pixels and centre its mass in 28 x 28, as in MNIST. "
+            f"The model reads {height} x {width}."
+        )
+    else:
+        steps = (
+            f"Turn the picture upright, take it as {colour}, crop its middle to the proportions of "
+            f"{height} x {width}, and scale that to this size by area averaging."
+        ) + (f" Invert it unless it is {polarity}." if polarity else "")
+    return {
+        "shape": graphs.input_shape(spec),
+        "size": [height, width],
+        "channels": colour,
+        "conversion": "handwriting" if spec.handwriting else "none",
+        "crop": "symbol" if spec.handwriting else "middle",
+        "resize": "area",
+        "polarity": polarity,
+        "training_scale": [black, white],
+        "steps": f"{steps} Pixels run from 0 (black) to 1 (white).",
+    }
 
 
 def names_of(model: Model) -> List[str]:
@@ -64,14 +95,20 @@ def frozen(model: Model) -> tf.GraphDef:
     return tf.graph_util.extract_sub_graph(graph, [INPUT, OUTPUT])
 
 
-def _labels_text(model: Model) -> str:
-    return "".join(f"{name}\n" for name in names_of(model))
+def _metadata(model: Model) -> Dict[str, Any]:
+    names = {"classes": names_of(model)} if names_of(model) else {}
+    return {"input": json.dumps(input_of(model.spec)), **names}
+
+
+def _metadata_files(model: Model) -> Dict[str, str]:
+    names = {LABELS: "".join(f"{name}\n" for name in names_of(model))} if names_of(model) else {}
+    return {FEEDING: _metadata(model)["input"], **names}
 
 
 def _write_frozen(model: Model, path: Path) -> None:
     with graphs.imported(frozen(model)).as_default() as graph:
-        if names_of(model):
-            tf.constant(names_of(model), name="classes")
+        for name, value in _metadata(model).items():
+            tf.constant(value, name=name)
     path.write_bytes(graph.as_graph_def().SerializeToString())
 
 
@@ -85,9 +122,9 @@ def _write_saved_model(model: Model, path: Path) -> None:
         tensor = session.graph.get_tensor_by_name
         inputs, outputs = ({name: tensor(f"{name}:0")} for name in (INPUT, OUTPUT))
         tf.saved_model.simple_save(session, str(path), inputs, outputs)
-    if names_of(model):
-        (path / "assets.extra").mkdir()
-        (path / "assets.extra" / LABELS).write_text(_labels_text(model), "utf-8")
+    (path / "assets.extra").mkdir()
+    for name, text in _metadata_files(model).items():
+        (path / "assets.extra" / name).write_text(text, "utf-8")
 
 
 def _run_saved_model(_: Model, path: Path, images: np.ndarray) -> np.ndarray:
@@ -98,7 +135,7 @@ def _run_saved_model(_: Model, path: Path, images: np.ndarray) -> np.ndarray:
 
 
 def _write_tflite(model: Model, path: Path) -> None:
-    shape = [1, *graphs.input_shape(model.form)]
+    shape = [1, *graphs.input_shape(model.spec)]
     # The converter is a program of TensorFlow's, which it looks for on PATH.
     search = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
     with tf.Session(graph=graphs.imported(frozen(model))) as session:
@@ -108,21 +145,19 @@ def _write_tflite(model: Model, path: Path) -> None:
             path.write_bytes(
                 tf.lite.TFLiteConverter.from_session(session, [source], [result]).convert()
             )
-    if names_of(model):
-        with zipfile.ZipFile(path, "a") as archive:  # as TFLite's own metadata tools do
-            archive.writestr(LABELS, _labels_text(model))
+    with zipfile.ZipFile(path, "a") as archive:  # as TFLite's own metadata tools do
+        for name, text in _metadata_files(model).items():
+            archive.writestr(name, text)
 
 
 def _run_tflite(_: Model, path: Path, images: np.ndarray) -> np.ndarray:
     interpreter = tf.lite.Interpreter(model_content=path.read_bytes())
     source, result = interpreter.get_input_details()[0], interpreter.get_output_details()[0]
+    interpreter.resize_tensor_input(source["index"], images.shape)
     interpreter.allocate_tensors()
-    logits = []
-    for image in images:
-        interpreter.set_tensor(source["index"], image[None])
-        interpreter.invoke()
-        logits.append(interpreter.get_tensor(result["index"]))
-    return np.concatenate(logits)
+    interpreter.set_tensor(source["index"], images)
+    interpreter.invoke()
+    return interpreter.get_tensor(result["index"])
 
 
 def _write_onnx(model: Model, path: Path) -> None:
@@ -139,8 +174,8 @@ def _write_onnx(model: Model, path: Path) -> None:
         opset=13,
         tensors_to_rename={f"{name}:0": name for name in (INPUT, OUTPUT)},
     )
-    if names_of(model):
-        proto.metadata_props.add(key="classes", value=json.dumps(names_of(model)))
+    for name, value in _metadata(model).items():
+        proto.metadata_props.add(key=name, value=value if name == "input" else json.dumps(value))
     path.write_bytes(proto.SerializeToString())
 
 
@@ -153,7 +188,7 @@ def _run_onnx(_: Model, path: Path, images: np.ndarray) -> np.ndarray:
 
 def _write_npz(model: Model, path: Path) -> None:
     content = io.BytesIO()
-    np.savez(content, **model.weights, **({"classes": names_of(model)} if names_of(model) else {}))
+    np.savez(content, **model.weights, **_metadata(model))
     path.write_bytes(content.getvalue())
 
 
@@ -164,9 +199,9 @@ def _run_npz(model: Model, path: Path, images: np.ndarray) -> np.ndarray:
 
 
 FORMATS = {
-    choices.SAVED_MODEL: Format(_write_saved_model, _run_saved_model, f"assets.extra/{LABELS}"),
-    choices.FROZEN: Format(_write_frozen, _run_frozen, "the constant `classes`"),
-    choices.TFLITE: Format(_write_tflite, _run_tflite, f"{LABELS}, which `unzip` takes out"),
-    choices.ONNX: Format(_write_onnx, _run_onnx, "the metadata `classes`"),
-    choices.NPZ: Format(_write_npz, _run_npz, "the array `classes`"),
+    "savedmodel": Format(_write_saved_model, _run_saved_model, "assets.extra/"),
+    "frozen": Format(_write_frozen, _run_frozen, "the constants `input` and `classes`"),
+    "tflite": Format(_write_tflite, _run_tflite, "the files that `unzip` takes out of it"),
+    "onnx": Format(_write_onnx, _run_onnx, "the metadata `input` and `classes`"),
+    "npz": Format(_write_npz, _run_npz, "the arrays `input` and `classes`"),
 }

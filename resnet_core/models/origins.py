@@ -3,45 +3,63 @@
 import logging
 import os
 from pathlib import Path
-from typing import List, Optional, Tuple, Union
+from typing import List, NamedTuple, Optional, Union
 
-from resnet_core.data.form import Form
 from resnet_core.errors import BadInput
 from resnet_core.networks import graphs
-from resnet_core.networks.network import Network
-from resnet_core.runs import checkpoints, metrics, records
-from resnet_core.runs.records import Record
-
-SHIPPED = Path(__file__).parent / "shipped"  # its graphs are those of the article's network
-SOURCE = "network.py.txt"  # a run's copy of its network's file, which is never executed
+from resnet_core.networks.network import SHIPPED
+from resnet_core.runs import checkpoints, metrics, migrations
+from resnet_core.runs.records import Record, load_record
 
 
-def find(name: Union[str, "os.PathLike[str]", None]) -> Tuple[List[Path], Optional[Record]]:
-    """The checkpoints to try, best first, and their run's record if they lie in a run folder."""
-    if name is None or (str(name) == "shipped" and not os.path.exists(name)):
-        return checkpoints.candidates(SHIPPED), None
+class Origin(NamedTuple):
+    prefixes: List[Path]  # the checkpoints to try, best first
+    record: Optional[Record] = None
+
+    @property
+    def folder(self) -> Path:
+        return self.prefixes[0].parent
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.folder.resolve() == SHIPPED.resolve()
+
+    @property
+    def is_bare(self) -> bool:
+        """A checkpoint outside a run folder tells neither its network nor its images."""
+        return not (self.record or self.is_shipped)
+
+    def graphs(self) -> graphs.Graphs:
+        """Where none were stored they are the article's, whatever resnet_slim.py says now."""
+        has_own = self.record and not migrations.lacks_graphs(self.record.settings, self.folder)
+        return graphs.load_graphs(self.folder if has_own else SHIPPED)
+
+
+def locate(name: Union[str, "os.PathLike[str]", None]) -> Origin:
+    if name is None or (os.fspath(name) == "shipped" and not os.path.exists(name)):
+        return Origin(checkpoints.candidates(SHIPPED))
     path = Path(name)
-    prefixes = checkpoints.candidates(path)
-    record = _record_in(prefixes[0].parent)
-    if not (record and record.get("failure") and (path.is_dir() or path.name == "checkpoint")):
-        return prefixes, record
-    failed = f"The run {prefixes[0].parent} failed: {record['failure']}."
-    good = [prefix for prefix in prefixes if prefix.name == record.get("last_good_checkpoint")]
+    origin = Origin(checkpoints.candidates(path))
+    record = None if origin.is_shipped else _record_in(origin.folder)
+    if not (record and record.health.failure and (path.is_dir() or path.name == "checkpoint")):
+        return Origin(origin.prefixes, record)
+    failed = f"The run {origin.folder} failed: {record.health.failure}."
+    good = [one for one in origin.prefixes if one.name == record.health.last_good_checkpoint]
     if not good:
         raise BadInput(
             f"{failed} It has no good checkpoint. Train again; or to use a bad one all the same, "
-            f"name it: {prefixes[0]}"
+            f"name it: {origin.prefixes[0]}"
         )
     logging.getLogger(__name__).warning(
         "%s Using its last good checkpoint, %s.", failed, good[0].name
     )
-    return good, record
+    return Origin(good, record)
 
 
 def _record_in(folder: Path) -> Optional[Record]:
-    has_graphs = folder.resolve() != SHIPPED.resolve() and (folder / graphs.FILES[1]).exists()
+    has_graphs = (folder / graphs.FILES[1]).exists()
     try:
-        record = records.latest(folder)
+        record = load_record(folder)
     except BadInput:
         if has_graphs or (folder / metrics.NAME).exists():
             raise
@@ -51,15 +69,3 @@ def _record_in(folder: Path) -> Optional[Record]:
             f"{folder} has lost its run.json, which tells its images and classes. Restore it."
         )
     return record
-
-
-def graphs_of(network: Network, form: Form) -> graphs.Graphs:
-    """The article's file, unedited, has the shipped graphs. Reading beats building them again."""
-    if form.is_the_articles and network.source == (SHIPPED / SOURCE).read_bytes():
-        return graphs.read(SHIPPED)
-    return graphs.build(network, form)
-
-
-def graphs_in(folder: Path, record: Optional[Record]) -> graphs.Graphs:
-    """Where none were stored, the network is the article's, whatever resnet_slim.py says now."""
-    return graphs.read(folder if record and record["format"] > 1 else SHIPPED)

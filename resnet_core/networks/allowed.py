@@ -2,14 +2,13 @@
 
 from typing import Optional
 
-import numpy as np
 import tensorflow.compat.v1 as tf
 
 from resnet_core.networks import wiring
 
-REDUCTIONS = frozenset(("Mean", "Sum", "Prod", "Max", "Min", "All", "Any", "EuclideanNorm"))
-ARITHMETIC = REDUCTIONS | frozenset(
+ARITHMETIC = frozenset(
     """
+    Mean Sum Prod Max Min All Any EuclideanNorm
     Placeholder PlaceholderWithDefault Const Identity IdentityN StopGradient PreventGradient NoOp
     Snapshot Switch RefSwitch Merge Assert CheckNumerics EnsureShape
     Conv2D Conv3D Conv2DBackpropInput Conv3DBackpropInputV2 DepthwiseConv2dNative Dilation2D
@@ -46,26 +45,19 @@ TRAINING = (
 )
 
 
+REMEDY = "Take `is_training` as an argument of `inference`, and"
+
+
 def fault_of(op: tf.Operation, images: str) -> Optional[str]:
-    """Why this op, built for evaluation, would not give each image one repeatable answer."""
-    remedy = "Take `is_training` as an argument of `inference`, and"
+    """Why this op, built for evaluation, can't be part of a stored model."""
     if wiring.is_random(op):
-        return f"is random, so answers would not repeat. {remedy} add noise only if it is true"
-    normalises = op.type.startswith("FusedBatchNorm") and op.get_attr("is_training")
-    if normalises or op.type.startswith("Assign") or _mixes_images(op):
-        return f"makes an image's answer depend on the rest of its batch. {remedy} pass it on"
+        return f"is random, so answers would not repeat. {REMEDY} add noise only if it is true"
+    if op.type.startswith("Assign"):
+        return f"changes a variable at every answer. {REMEDY} pass it on"
     if op.type == "Placeholder" and op.name != images:
-        return f"is a placeholder that nothing feeds. {remedy} use plain Python values"
+        return f"is a placeholder that nothing feeds. {REMEDY} use plain Python values"
+    if op.type in wiring.VARIABLES and op.name not in wiring.saved_variables(op.graph):
+        return "is a local variable, which no checkpoint holds. Make it with `tf.get_variable`"
     if op.type not in ARITHMETIC | STATE:
         return "is not among the plain arithmetic that a stored model may hold"
     return None
-
-
-def _mixes_images(op: tf.Operation) -> bool:
-    """Whether it reduces over the batch, which is the axis of unknown size."""
-    if op.type not in REDUCTIONS or op.inputs[0].dtype != tf.float32:
-        return False
-    shape, axes = op.inputs[0].shape, tf.get_static_value(op.inputs[1])
-    if not shape.rank or axes is None:
-        return False
-    return shape.as_list()[0] is None and 0 in np.ravel(axes) % shape.rank

@@ -10,10 +10,10 @@ import tensorflow.compat.v1 as tf
 from google.protobuf.message import DecodeError
 
 from resnet_core import files
-from resnet_core.data.form import MNIST_FORM, Form
+from resnet_core.data.spec import MNIST_SPEC, ImageSpec
 from resnet_core.errors import BadInput
 from resnet_core.networks import allowed, blame, wiring
-from resnet_core.networks.network import Network
+from resnet_core.networks.network import SHIPPED, SOURCE, Network
 
 INPUT, OUTPUT = "images", "logits"
 FILES = ("network.pb", "network-training.pb")
@@ -41,18 +41,18 @@ class Graphs:
         """All of the network's, also those that the logits don't need."""
         return [node.name for node in self.training.node if node.op in wiring.VARIABLES]
 
-    def write(self, folder: Path) -> None:
+    def save(self, folder: Path) -> None:
         for name, graph in zip(FILES, (self.inference, self.training)):
             files.write(folder / name, graph.SerializeToString(deterministic=True))
 
 
-def input_shape(form: Form) -> List[int]:
+def input_shape(spec: ImageSpec) -> List[int]:
     """Of one image. MNIST's stay flat, as the article's network takes them."""
-    return [form.pixels] if form.shape == MNIST_FORM.shape else list(form.shape)
+    return [spec.pixels] if spec.shape == MNIST_SPEC.shape else list(spec.shape)
 
 
-def built(
-    network: Network, form: Form, is_training: bool, dropout: Optional[bool] = None
+def build_logits(
+    network: Network, spec: ImageSpec, is_training: bool, dropout: Optional[bool] = None
 ) -> tf.Tensor:
     """The logits of the network, alone in a new graph."""
     for name_is_taken in (False, True):
@@ -60,25 +60,30 @@ def built(
             tf.set_random_seed(0)
             if name_is_taken:  # by one of the network's own ops, which now gets a number
                 graph.unique_name(OUTPUT)
-            images = tf.placeholder(tf.float32, [None, *input_shape(form)], INPUT)
-            logits = network.inference(images, form, is_training, dropout)
+            images = tf.placeholder(tf.float32, [None, *input_shape(spec)], INPUT)
+            logits = network.inference(images, spec, is_training, dropout)
             if all(op.name != OUTPUT for op in graph.get_operations()):
                 break
     # The slash makes the name exact, even if a scope has it too.
     return graph.create_op("Identity", [logits], name=f"{OUTPUT}/").outputs[0]
 
 
-def build(network: Network, form: Form) -> Graphs:
-    training = built(network, form, is_training=True).graph
-    logits = built(network, form, is_training=False)
+def graphs_of(network: Network, spec: ImageSpec) -> Graphs:
+    """The article's file, unedited, has the shipped graphs. Reading beats building them again."""
+    is_the_articles = network.path and network.source == (SHIPPED / SOURCE).read_bytes()
+    if spec.fits_the_article and is_the_articles and network.function.__name__ == "inference":
+        return load_graphs(SHIPPED)
+    return build_graphs(network, spec)
+
+
+def build_graphs(network: Network, spec: ImageSpec) -> Graphs:
+    training = build_logits(network, spec, is_training=True).graph
+    logits = build_logits(network, spec, is_training=False)
     ops = wiring.ancestors(logits.op, control=True)
     for op in ops:
         fault = allowed.fault_of(op, INPUT)
         if fault:
-            raise BadInput(
-                f"{network} can't be evaluated:\n"
-                + blame.explained(op.traceback, f"Its op {op.name} ({op.type}) {fault}.")
-            )
+            raise blame.refusal(network, op, fault)
     # With their shapes, as some are known only to the Python that built them.
     nodes = {node.name: node for node in logits.graph.as_graph_def(add_shapes=True).node}
     inference = tf.GraphDef(
@@ -110,13 +115,13 @@ def _plain(node: tf.NodeDef) -> tf.NodeDef:
     return tf.NodeDef(name=node.name, op=kind, input=node.input, attr=attr)
 
 
-def read(folder: Path) -> Graphs:
+def load_graphs(folder: Path) -> Graphs:
     """The graphs in a run folder. The one that is run may hold nothing but arithmetic."""
-    inference, training = (_read(folder / name) for name in FILES)
+    inference, training = (_load(folder / name) for name in FILES)
     return Graphs(checked(inference, allowed.ARITHMETIC, folder / FILES[0]), training)
 
 
-def _read(path: Path) -> tf.GraphDef:
+def _load(path: Path) -> tf.GraphDef:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise BadInput(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a graph.")

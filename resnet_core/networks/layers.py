@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from posixpath import dirname
-from typing import Dict, Iterator, List, NamedTuple, Set
+from typing import Dict, Iterator, List, NamedTuple, Set, Tuple
 
 import tensorflow.compat.v1 as tf
 
@@ -20,6 +20,7 @@ class Layer(NamedTuple):
     output: tf.Tensor
     parameters: int
     multiply_adds: int
+    ops: Tuple[tf.Operation, ...] = ()  # those that make it a layer
 
 
 class Block(NamedTuple):
@@ -29,9 +30,9 @@ class Block(NamedTuple):
     total: tf.Tensor
 
 
-def layers(graph: tf.Graph) -> List[Layer]:
+def find_layers(graph: tf.Graph) -> List[Layer]:
     """Whatever has weights, pools, normalises, drops out, joins or flattens, in order."""
-    path = _path(graph)
+    path = path_through(graph)
     on_path = {*path, graph.get_operation_by_name(INPUT)}
     weights = {}  # for each op that makes a layer
     for op in path:
@@ -43,7 +44,7 @@ def layers(graph: tf.Graph) -> List[Layer]:
     # A layer ends with the last op in its scope: its activation, if it has one.
     ends = {name: op for op, name in names.items()}
     for op in path:
-        scope = next((scope for scope in _scopes(op.name) if scope in ends), None)
+        scope = next((scope for scope in scopes_of(op.name) if scope in ends), None)
         if scope and op.outputs[0].dtype == tf.float32:
             ends[scope] = op
 
@@ -57,16 +58,17 @@ def layers(graph: tf.Graph) -> List[Layer]:
         found[name] = layer._replace(
             parameters=layer.parameters + sum(map(_size, set(weights[op]) - counted)),
             multiply_adds=layer.multiply_adds + sum(map(_size, weights[op])) * (uses or 0),
+            ops=(*layer.ops, op),
         )
         counted.update(weights[op])
     return list(found.values())
 
 
-def blocks(graph: tf.Graph) -> List[Block]:
+def find_blocks(graph: tf.Graph) -> List[Block]:
     """Each sum of two paths from the images. The one through fewer layers is the shortcut."""
     depths = {graph.get_operation_by_name(INPUT): 0}
     found = []
-    for op in _path(graph):
+    for op in path_through(graph):
         sides = sorted((x for x in op.inputs if x.op in depths), key=lambda x: depths[x.op])
         depths[op] = depths[sides[-1].op] + op.type.startswith(MULTIPLYING)
         is_sum = op.type in ("Add", "AddV2", "AddN") and len(sides) == 2
@@ -75,7 +77,7 @@ def blocks(graph: tf.Graph) -> List[Block]:
     return found
 
 
-def _path(graph: tf.Graph) -> List[tf.Operation]:
+def path_through(graph: tf.Graph) -> List[tf.Operation]:
     """The ops between the images and the logits."""
     ops = wiring.ancestors(graph.get_operation_by_name(OUTPUT))
     return wiring.descendants([graph.get_operation_by_name(INPUT)], ops)
@@ -103,10 +105,10 @@ def _is_weightless_layer(op: tf.Operation) -> bool:
 
 def _names(weights: Dict[tf.Operation, List[tf.Operation]]) -> Dict[tf.Operation, str]:
     """The scope that an op shares with its weights. Else the widest that it has to itself."""
-    members = Counter(scope for op in weights for scope in _scopes(op.name))
+    members = Counter(scope for op in weights for scope in scopes_of(op.name))
     names = {}
     for op, own in weights.items():
-        scopes, homes = list(_scopes(op.name)), {_unnumbered(dirname(one.name)) for one in own}
+        scopes, homes = list(scopes_of(op.name)), {_unnumbered(dirname(one.name)) for one in own}
         shared = [scope for scope in scopes if _unnumbered(scope) in homes]
         alone = [op.name, *(scope for scope in scopes if members[scope] == 1)]
         names[op] = shared[0] if shared else alone[-1]
@@ -120,7 +122,7 @@ def _unnumbered(scope: str) -> str:
     return re.sub(r"_\d+(?=/|$)", "", scope)
 
 
-def _scopes(name: str) -> Iterator[str]:
+def scopes_of(name: str) -> Iterator[str]:
     """From the innermost outwards."""
     while "/" in name:
         name = dirname(name)

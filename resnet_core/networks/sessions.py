@@ -1,17 +1,20 @@
 """Sessions: how they use the cores, setting variables, and classifying many images."""
 
-from typing import Dict
+from typing import Dict, Optional
 
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from resnet_core import process
+from resnet_core import parallel
 from resnet_core.data.parts import to_floats
 from resnet_core.errors import BadInput
-from resnet_core.networks import graphs
+from resnet_core.networks import graphs, wiring
 
 Values = Dict[str, np.ndarray]  # of variables, by name
 BATCH_PIXELS = 25_000  # larger batches outgrow the processor's cache
+# But the networks for large images have so many weights that reading those should be shared.
+SMALLEST_BATCH, MOST_PIXELS = 4, 250_000
+ALIGNMENT = 64  # bytes. TensorFlow copies a fed array that starts anywhere else, at every run
 
 
 def config(threads: int, faithful: bool = False) -> tf.ConfigProto:
@@ -29,9 +32,18 @@ def config(threads: int, faithful: bool = False) -> tf.ConfigProto:
 
 def assign(session: tf.Session, values: Values) -> None:
     """Set variables by name. Feeding their initialisers adds no op to the graph."""
-    variables = session.graph.get_collection(tf.GraphKeys.GLOBAL_VARIABLES)
-    feed = {v.initializer: values[v.op.name] for v in variables if v.op.name in values}
+    variables = wiring.saved_variables(session.graph)
+    feed = {variables[name].initializer: x for name, x in values.items() if name in variables}
     session.run(list(feed), {op.inputs[1]: value for op, value in feed.items()})
+
+
+def aligned(array: np.ndarray) -> np.ndarray:
+    if array.ctypes.data % ALIGNMENT == 0:
+        return array
+    room = np.empty(array.nbytes + ALIGNMENT, np.uint8)
+    copy = room[-room.ctypes.data % ALIGNMENT :][: array.nbytes].view(array.dtype)
+    copy[:] = array.ravel()
+    return copy.reshape(array.shape)
 
 
 class Classifier:
@@ -51,27 +63,30 @@ class Classifier:
         floats = to_floats(images).reshape(-1, *self.input.shape.as_list()[1:])
         return {self.input: floats, **{f"{name}:0": value for name, value in weights.items()}}
 
-    def logits(self, images: np.ndarray, weights: Values) -> np.ndarray:
-        """[count, classes], for images of bytes."""
-        size = max(1, BATCH_PIXELS // images[0, ..., 0].size)
+    def logits(
+        self, images: np.ndarray, weights: Values, layer: Optional[tf.Tensor] = None
+    ) -> np.ndarray:
+        """[count, classes], for images of bytes. Or else the output of an earlier `layer`."""
+        pixels = images[0, ..., 0].size
+        size = max(1, BATCH_PIXELS // pixels, min(SMALLEST_BATCH, MOST_PIXELS // pixels))
+        wanted = self.output if layer is None else layer
+        weights = {name: aligned(np.asarray(value)) for name, value in weights.items()}
+        result = np.empty((len(images), *wanted.shape.as_list()[1:]), np.float32)
 
-        def run(start: int) -> np.ndarray:
+        def fill(start: int) -> None:
             batch = images[start : start + size]
-            logits = self.session.run(self.output, self.feed(batch, weights))
+            logits = self.session.run(wanted, self.feed(batch, weights))
             if len(logits) != len(batch):
                 raise BadInput(
                     f"The network gives {len(logits)} rows of logits for {len(batch)} images. "
                     "Check its reshapes."
                 )
-            return logits
+            result[start : start + size] = logits
 
-        first = run(0)
-        # Keeping each batch's own small result would pin the freed memory around it.
-        result = np.empty((len(images), first.shape[1]), np.float32)
-        result[:size] = first
-
-        def fill(start: int) -> None:
-            result[start : start + size] = run(start)
-
-        process.in_parallel(fill, range(size, len(images), size), self.threads)
+        parallel.in_parallel(fill, range(0, len(images), size), self.threads)
         return result
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)

@@ -1,6 +1,6 @@
 """Questions about a built graph: what depends on what."""
 
-from typing import Iterable, List
+from typing import Dict, Iterable, List
 
 import tensorflow.compat.v1 as tf
 
@@ -43,9 +43,18 @@ def is_random(op: tf.Operation) -> bool:
     return "seed2" in op.node_def.attr
 
 
+def saved_variables(graph: tf.Graph) -> Dict[str, tf.Variable]:
+    return {one.op.name: one for one in graph.get_collection(tf.GraphKeys.GLOBAL_VARIABLES)}
+
+
+def last_layer_input(logits: tf.Tensor) -> tf.Tensor:
+    """What the last convolution or dense layer gets: the features that the classes are told by."""
+    weighted = [op for op in ancestors(logits.op) if op.type in WEIGHTED]
+    return weighted[-1].inputs[0] if weighted else logits
+
+
 def last_layer(logits: tf.Tensor) -> List[str]:
-    """The weights that an inference graph first uses in its last weighted op, or after it."""
-    ops = ancestors(logits.op)
-    last = [op for op in ops if op.type in WEIGHTED][-1:]
-    earlier = set(ancestors(last[0].inputs[0].op) if last else ops)
-    return [op.name for op in ops if op.type == "Placeholder" and op not in earlier]
+    """The variables first used after those features. In an inference graph they are fed."""
+    earlier = set(ancestors(last_layer_input(logits).op))
+    later = [op for op in ancestors(logits.op) if op not in earlier]
+    return [op.name for op in later if op.type in (*VARIABLES, "Placeholder")]

@@ -4,7 +4,7 @@ import logging
 import re
 import tempfile
 from pathlib import Path
-from typing import Dict, Iterable, List, Sequence, Tuple
+from typing import Dict, Iterable, List, Optional, Sequence, Tuple
 
 import numpy as np
 import tensorflow.compat.v1 as tf
@@ -14,6 +14,7 @@ from tensorflow.python.training.checkpoint_state_pb2 import CheckpointState
 from resnet_core.errors import BadInput
 
 SUFFIX = re.compile(r"\.(index|meta|data-\d+-of-\d+)$")
+WEIGHTS = re.compile(r"(^|/)(weights|biases|kernel|bias|beta|gamma)$")  # as libraries name them
 Values = Dict[str, np.ndarray]
 Shapes = Dict[str, List[int]]
 TABLE_MAGIC = bytes.fromhex("57fb808b247547db")  # ends a checkpoint of the older, single file
@@ -77,8 +78,8 @@ def _listed_in(state_file: Path) -> List[str]:
     return [re.split(r"[/\\]", path)[-1] for path in paths]
 
 
-def read(prefix: Path, wanted: Shapes, optional: Iterable[str] = ()) -> Values:
-    """The values of variables. TensorFlow verifies each against its checksum."""
+def read_checkpoint(prefix: Path, wanted: Optional[Shapes], optional: Iterable[str] = ()) -> Values:
+    """The values of variables, or of all. TensorFlow verifies each against its checksum."""
     # TensorFlow takes a path as a pattern, and would miss a folder called run[1].
     with tempfile.TemporaryDirectory() as plain:
         for file in files_of(prefix):
@@ -88,6 +89,7 @@ def read(prefix: Path, wanted: Shapes, optional: Iterable[str] = ()) -> Values:
         try:
             reader = tf.train.NewCheckpointReader(f"{plain}/model")
             found = reader.get_variable_to_shape_map()
+            wanted = found if wanted is None else wanted
             require_fit(prefix, found, wanted, optional)
             return {name: reader.get_tensor(name) for name in {*wanted, *optional} if name in found}
         except tf.errors.OpError as error:
@@ -106,7 +108,7 @@ def require_fit(
     lines += [  # an optimiser's state is welcome, but further layers would be left out unseen
         f"  {name}: {found[name]}, not in this network"
         for name in sorted(found.keys() - wanted.keys() - set(optional))
-        if re.search(r"(^|/)(weights|biases|kernel|bias|beta|gamma)$", name)
+        if WEIGHTS.search(name)
     ]
     if lines:
         more = [f"  and {len(lines) - 40:,} more"] if len(lines) > 40 else []
@@ -116,13 +118,13 @@ def require_fit(
 
 
 def read_first(
-    prefixes: Sequence[Path], wanted: Shapes, optional: Iterable[str] = ()
+    prefixes: Sequence[Path], wanted: Optional[Shapes], optional: Iterable[str] = ()
 ) -> Tuple[Path, Values]:
     """The first of `prefixes` that isn't damaged. Those passed over are reported."""
     errors = []
     for prefix in prefixes:
         try:
-            values = read(prefix, wanted, optional)
+            values = read_checkpoint(prefix, wanted, optional)
         except Damaged as error:
             errors.append(error)
         else:

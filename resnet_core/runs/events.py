@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-import tensorflow as tf
+import tensorflow.compat.v1 as tf
 
 from resnet_core.runs import metrics
 
@@ -20,7 +20,7 @@ class Events:
         self._write(file_version="brain.Event:2")
         self._write(session_log=tf.SessionLog(status=tf.SessionLog.START))
         self._write(graph_def=graph)
-        for line in metrics.read(folder):
+        for line in metrics.logged_steps(folder):
             self.add(line)
 
     def add(self, line: metrics.Metrics) -> None:

@@ -1,27 +1,24 @@
 """Make a run folder, and hold it so that only one process works in it."""
 
 import fcntl
-import json
 import os
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Callable, Iterator
+from typing import Callable, Iterator, Optional
 
 from resnet_core import files
 from resnet_core.errors import BadInput
-from resnet_core.runs import records
-from resnet_core.runs.records import RESULT, RUN, Record
+from resnet_core.runs.records import RESULT, RUN, Record, Result, Settings, State, load_record
 
 LOCK = ".lock"
 # What a file manager, a file system or a killed first write may leave in an empty folder.
 HARMLESS = (".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", LOCK, files.PARTIAL)
-# Paths may move, as checksums and graphs stand for their content. The rest follows from those.
-UNCOMPARED = ("data", "network", "from", "train_checksum", "before")
 
 
-def new(name: str) -> Path:
+def new_folder(name: str) -> Path:
     """Make a folder under runs/ that nobody else has."""
     files.make_folder(Path("runs"))
     files.require_writable(Path("runs"))
@@ -37,28 +34,31 @@ def new(name: str) -> Path:
     return folder
 
 
-def result(
-    folder: Path, settings: Record, threads: int, work: Callable[[Record], Record]
+def finish(
+    folder: Path, settings: Settings, threads: int, work: Callable[[Record], Optional[Result]]
 ) -> Record:
-    """The result of the run with these settings. Unless the folder has it, `work` is given the
-    run's record to make it."""
-    _record(folder, settings)  # a folder that isn't this run's isn't touched, even by the lock
+    """The record of the run with these settings. Unless it has a result, `work` is asked for one,
+    and gives none if it was stopped."""
+    record_of(folder, settings)  # a folder that isn't this run's isn't touched, even by the lock
     if not (folder / RESULT).exists():
         files.make_folder(folder)
         files.require_writable(folder)
         with _held(folder):
-            record = _record(folder, settings)
+            record = record_of(folder, settings)
             if not record:
-                record = {"format": records.FORMAT, **settings, "threads": threads, "seconds": 0}
-                files.write_json(folder / RUN, record)
-            if not (folder / RESULT).exists():
-                files.write_json(folder / RESULT, work(record))
-    return records.read(folder / RESULT) or {}
+                record = Record(settings, State(threads))
+                record.save(folder)
+            result = None if (folder / RESULT).exists() else work(record)
+            if result:
+                replace(record, result=result).save(folder)
+    record = load_record(folder)
+    assert record
+    return record
 
 
-def _record(folder: Path, settings: Record) -> Record:
-    """The folder's record, if it is the run with these settings; empty for a new folder."""
-    record = records.read(folder / RUN)
+def record_of(folder: Path, settings: Settings) -> Optional[Record]:
+    """The folder's record, if it is the run with these settings; None for a new folder."""
+    record = load_record(folder, RUN)
     if not record:
         others = [p.name for p in sorted(folder.glob("*")) if not any(map(p.match, HARMLESS))]
         if others:
@@ -66,13 +66,8 @@ def _record(folder: Path, settings: Record) -> Record:
                 f"{folder} is not a run folder and not empty (it holds {others[0]}). "
                 "Choose a new or empty --out."
             )
-        return {}
-    uncompared = (*UNCOMPARED, "form") if "begun_in_format" in record else UNCOMPARED
-    differences = [
-        f"  {name}: {record.get(name)!s:.200} in the folder, {value!s:.200} now"
-        for name, value in json.loads(json.dumps(settings)).items()
-        if record.get(name) != value and name not in uncompared
-    ]
+        return None
+    differences = record.settings.differences(settings)
     if differences:
         advice = "Repeat its settings to continue it, or choose another --out."
         raise BadInput("\n".join([f"{folder} holds a different run:", *differences, advice]))

@@ -12,7 +12,7 @@ NAME = "metrics.jsonl"
 Metrics = Dict[str, Any]  # step, loss, and at checks such as validation_accuracy
 
 
-def read(folder: Path) -> Iterator[Metrics]:
+def logged_steps(folder: Path) -> Iterator[Metrics]:
     """The steps that are logged, in order. Damaged lines are passed over."""
     last = 0
     with suppress(FileNotFoundError), (folder / NAME).open("rb") as file:
@@ -27,7 +27,7 @@ def read(folder: Path) -> Iterator[Metrics]:
 
 def series(folder: Path, name: str) -> Dict[int, float]:
     """From step to value, for the steps that have this metric."""
-    return {line["step"]: line[name] for line in read(folder) if line.get(name) is not None}
+    return {line["step"]: line[name] for line in logged_steps(folder) if line.get(name) is not None}
 
 
 def _line(metrics: Metrics) -> bytes:
@@ -38,14 +38,14 @@ class Log:
     """Continues the file after step `start`, dropping what a killed run wrote beyond it."""
 
     def __init__(self, folder: Path, start: int) -> None:
-        kept = [_line(metrics) for metrics in read(folder) if metrics["step"] <= start]
+        kept = [_line(metrics) for metrics in logged_steps(folder) if metrics["step"] <= start]
         self.lost = start - len(kept)
         files.write(folder / NAME, b"".join(kept))
         self.file = (folder / NAME).open("ab")
 
-    def add(self, step: int, loss: float, accuracies: Dict[str, float]) -> Metrics:
-        metrics = {"step": step, "loss": files.finite(loss)}
-        metrics.update({f"{part}_accuracy": files.finite(x) for part, x in accuracies.items()})
+    def add(self, step: int, loss: float, check: Dict[str, float]) -> Metrics:
+        numbers = {name: files.finite(x) for name, x in {"loss": loss, **check}.items()}
+        metrics = {"step": step, **numbers}
         self.file.write(_line(metrics))
         self.file.flush()
         return metrics

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import List, Optional
 
-import tensorflow as tf
+import tensorflow.compat.v1 as tf
 from tensorflow.python.training.checkpoint_state_pb2 import CheckpointState
 
 from resnet_core import files
@@ -33,10 +33,10 @@ def save(folder: Path, step: int, saver: tf.train.Saver, session: tf.Session, me
             files.put_in_place(file, folder / file.name)
 
 
-def prune(folder: Path, step: int, good: Optional[int]) -> None:
+def prune(folder: Path, step: int, good: Optional[str]) -> None:
     """After saving `step`: keep the newest two up to it, any later ones, and the last good one."""
     earlier = [p for p in saved_in(folder) if checkpoints.step_of(p) <= step]
-    kept = earlier[:2] + [p for p in earlier[2:] if checkpoints.step_of(p) == good]
+    kept = earlier[:2] + [p for p in earlier[2:] if p.name == good]
     names = [prefix.name for prefix in kept]  # without folders, so that the run can be moved
     state = CheckpointState(model_checkpoint_path=names[0], all_model_checkpoint_paths=names[::-1])
     files.write(folder / "checkpoint", str(state).encode())

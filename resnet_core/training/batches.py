@@ -1,15 +1,18 @@
 """Which images each step sees. It follows from the seed alone, so a run can resume anywhere."""
 
+from dataclasses import replace
 from itertools import islice
-from typing import Iterator, Optional
+from typing import Iterator
 
 import numpy as np
 
-from resnet_core import process
+from resnet_core import parallel
+from resnet_core.data.datasets import Dataset
 from resnet_core.data.parts import Part
-from resnet_core.data.sets import Dataset
 from resnet_core.training import difficulty, distortions
 from resnet_core.training.recipes import Recipe
+
+FADING = 1 / 3  # over this last share of a run, so that it ends on images like the real ones
 
 
 def shuffled(count: int, seed: int) -> Iterator[int]:
@@ -29,50 +32,34 @@ def weighted(weights: np.ndarray, seed: int) -> Iterator[int]:
 
 
 class Batches:
-    """The recipe's batches, suited to the data: digits are bent, and photos shifted."""
-
     def __init__(self, recipe: Recipe, data: Dataset, seed: int) -> None:
         self.recipe, self.data, self.seed = recipe, data, seed
-        self.distorts = recipe.distortion and recipe.steps * recipe.batch_size > len(data.train)
-        # Both look at the whole set, which another core can do while the graph is built.
-        self.weights = process.in_background(self._weights)
-        self.mirror = process.in_background(self._mirror)
-
-    def _weights(self) -> Optional[np.ndarray]:
-        hard = self.recipe.hard_images  # among photos, the hard ones are mostly hopeless
-        if not hard or self.data.form.is_photos:
-            return None
-        return difficulty.weights(self.data.train, *hard)
-
-    def _mirror(self) -> bool:
-        wanted = self.distorts and self.data.form.is_photos
-        return bool(wanted and difficulty.may_be_mirrored(self.data.train, self.data.form))
+        # This looks at the whole set, which another core can do while the graph is built.
+        self.weights = recipe.hard_images and parallel.in_background(
+            difficulty.draw_weights, data.train, *recipe.hard_images
+        )
 
     def after(self, start: int) -> Iterator[Part]:
         """The batches of a run, leaving out the first `start`."""
         recipe, part, old = self.recipe, self.data.train, self.data.rehearsed
-        weights = self.weights.result()
-        order = shuffled(len(part), self.seed) if weights is None else weighted(weights, self.seed)
+        if self.weights:
+            order = weighted(self.weights.result(), self.seed)
+        else:
+            order = shuffled(len(part), self.seed)
         size = recipe.batch_size - (recipe.batch_size // 2 if old else 0)
         rows = islice(order, start * size, None)
         for step in range(start, recipe.steps):
             batch = part[np.fromiter(rows, int, count=size)]
-            if self.distorts:
-                batch = Part(self._distorted(batch, step), batch.labels)
+            if recipe.augment not in (None, "none"):
+                batch = replace(batch, images=self._augmented(batch, step))
             if old:
                 random = np.random.RandomState([self.seed, step, 1])
-                known = old[random.randint(len(old), size=recipe.batch_size - size)]
-                images, labels = (batch.images, known.images), (batch.labels, known.labels)
-                batch = Part(np.concatenate(images), np.concatenate(labels))
+                batch = batch.joined(old[random.randint(len(old), size=recipe.batch_size - size)])
             yield batch
 
-    def _distorted(self, batch: Part, step: int) -> np.ndarray:
-        random = np.random.RandomState([self.seed, step])
-        # It fades over the last third, so the run ends on images like the real ones.
-        strength = min(1, 3 * (1 - step / self.recipe.steps))
-        if self.data.form.is_photos:
-            return distortions.of_photos(batch.images, self.mirror.result(), strength, random)
-        assert self.recipe.distortion
-        return distortions.of_drawings(
-            batch, self.data.form, self.recipe.distortion, strength, random
-        )
+    def _augmented(self, batch: Part, step: int) -> np.ndarray:
+        recipe, random = self.recipe, np.random.RandomState([self.seed, step])
+        strength = min(1, (1 - step / recipe.steps) / FADING)
+        if recipe.augment == "distort":
+            return distortions.distorted(batch, self.data.spec, recipe.distortion, strength, random)
+        return distortions.shifted(batch.images, recipe.augment == "mirror", strength, random)

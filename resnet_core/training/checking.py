@@ -1,16 +1,19 @@
-"""Look at a network while it trains: its accuracy, and at the end its confidence."""
+"""Look at a network while it trains: its loss and accuracy, and at the end its confidence."""
 
-from typing import Dict
+from typing import Dict, Sequence
 
 import numpy as np
-import tensorflow as tf
+import tensorflow.compat.v1 as tf
 
+from resnet_core.data.datasets import Dataset
 from resnet_core.data.parts import Part
-from resnet_core.data.sets import Dataset
-from resnet_core.networks import graphs, sessions, wiring
+from resnet_core.networks import graphs, properties, sessions, wiring
 from resnet_core.networks.network import Network
 from resnet_core.training import statistics
 from resnet_core.training.recipes import Recipe
+
+CALIBRATION_IMAGES = 2  # times those of a check
+FACTORS = np.geomspace(0.5, 4, 50)  # by which calibration may scale the logits
 
 
 class Checker:
@@ -22,26 +25,32 @@ class Checker:
     ) -> None:  # fmt: skip
         self.session, self.recipe, self.data = session, recipe, data
         self.classifier = sessions.Classifier(stored.inference, threads)
-        variables = session.graph.get_collection(tf.GraphKeys.GLOBAL_VARIABLES)
-        self.variables, self.used = {v.op.name: v for v in variables}, list(stored.shapes)
+        self.variables, self.used = wiring.saved_variables(session.graph), list(stored.shapes)
         self.shapes = {name: v.shape.as_list() for name, v in self.variables.items()}
-        needed = recipe.measures_statistics and statistics.moving_averages(session.graph)
-        self.statistics = statistics.Statistics(network, data, threads) if needed else None
+        self.last_layer = wiring.last_layer(self.classifier.output)
+        self.last_input = wiring.last_layer_input(self.classifier.output)
+        self.known_features: Dict[int, np.ndarray] = {}  # by each image's hash
+        images = data.train.sample(statistics.TRIAL_IMAGES).images
+        properties.require_sound(network, data.spec, self.classifier, self.weights(), images)
+        self.statistics = None
+        if recipe.measures_statistics and statistics.has_statistics(session.graph, self.used):
+            self.statistics = statistics.Statistics(network, data, self.used, threads)
+            self.statistics.require_agreement(self.classifier, session.run(self.variables), images)
 
     def after(self, step: int) -> Dict[str, float]:
-        """The accuracy on each of the recipe's parts, if a check is due."""
-        recipe = self.recipe
-        if step % recipe.check_every and step != recipe.steps:
+        """The loss and accuracy on each of the recipe's parts, if a check is due."""
+        recipe, check = self.recipe, {}
+        if step % recipe.check_interval(self.data) and step != recipe.steps:
             return {}
         self.settle()
-        accuracies = {}
         for name in recipe.checked_parts:
             sample = getattr(self.data, name).sample(recipe.check_images)
-            logits = self.classifier.logits(sample.images, self.weights())
-            accuracies[name] = _accuracy(logits, sample.labels)
-            if name == "validation" and step == recipe.steps and recipe.smoothing:
-                self._calibrate(sample, logits)
-        return accuracies
+            logits = self.logits(sample)
+            check[f"{name}_loss"] = cross_entropy(logits, sample.labels)
+            check[f"{name}_accuracy"] = accuracy_of(logits, sample.labels)
+        if step == recipe.steps and recipe.smoothing:
+            self._calibrate(self.data.validation.sample(CALIBRATION_IMAGES * recipe.check_images))
+        return check
 
     def settle(self) -> None:
         """Give batch norm the statistics of the weights as they are now."""
@@ -49,27 +58,48 @@ class Checker:
             values = self.session.run(self.variables)
             sessions.assign(self.session, self.statistics.measure(values, self.recipe.batch_size))
 
-    def weights(self) -> sessions.Values:
-        return dict(self.session.run({name: self.variables[name] for name in self.used}))
+    def weights(self, names: Sequence[str] = ()) -> sessions.Values:
+        return dict(self.session.run({name: self.variables[name] for name in names or self.used}))
+
+    def logits(self, part: Part) -> np.ndarray:
+        if not self.recipe.last_layer_only:
+            return self.classifier.logits(part.images, self.weights())
+        feed = {f"{name}:0": value for name, value in self.weights(self.last_layer).items()}
+        feed[self.last_input] = self.features(part)
+        return self.classifier.session.run(self.classifier.output, feed)
+
+    def features(self, part: Part) -> np.ndarray:
+        """What the last layer gets. While the others stand still, once for each image is enough."""
+        keys = part.hashes[:, 0].tolist()
+        new = {key: row for row, key in enumerate(keys) if key not in self.known_features}
+        if new:
+            images = part.images if len(new) == len(part) else part.images[list(new.values())]
+            found = self.classifier.logits(images, self.weights(), self.last_input)
+            self.known_features.update(zip(new, found))
+        return np.stack([self.known_features[key] for key in keys])
 
     def accuracy(self, part: Part) -> float:
-        """The share of `part` that is classified right; NaN if the network has overflowed."""
-        return _accuracy(self.classifier.logits(part.images, self.weights()), part.labels)
+        return accuracy_of(self.logits(part), part.labels)
 
-    def _calibrate(self, part: Part, logits: np.ndarray) -> None:
+    def _calibrate(self, part: Part) -> None:
         """Scale the last layer so that the confidence is about the accuracy. No answer changes."""
-        if np.isfinite(logits).all():
-            weights, factor = self.weights(), best_scale(logits, part.labels)
-            scaled = {
-                name: weights[name] * factor for name in wiring.last_layer(self.classifier.output)
-            }
-            after = self.classifier.logits(part.images[:8], {**weights, **scaled})
-            if np.allclose(after, factor * logits[:8], rtol=1e-3, atol=1e-3):  # it is linear
-                sessions.assign(self.session, scaled)
+        logits, before = self.logits(part), self.weights(self.last_layer)
+        is_free = all(self.variables[name].constraint is None for name in before)
+        if is_free and np.isfinite(logits).all():
+            factor = best_scale(logits, part.labels)
+            sessions.assign(self.session, {name: x * factor for name, x in before.items()})
+            if not np.allclose(self.logits(part[:8]), factor * logits[:8], rtol=1e-3, atol=1e-3):
+                sessions.assign(self.session, before)  # that layer isn't linear
 
 
-def _accuracy(logits: np.ndarray, labels: np.ndarray) -> float:
+def accuracy_of(logits: np.ndarray, labels: np.ndarray) -> float:
+    """NaN if the network has overflowed."""
     return float(np.mean(logits.argmax(axis=1) == labels) if np.isfinite(logits).all() else np.nan)
+
+
+def cross_entropy(logits: np.ndarray, labels: np.ndarray) -> float:
+    with np.errstate(invalid="ignore"):
+        return float(np.mean(np.logaddexp.reduce(logits, 1) - logits[range(len(labels)), labels]))
 
 
 def best_scale(logits: np.ndarray, labels: np.ndarray) -> float:
@@ -85,4 +115,4 @@ def best_scale(logits: np.ndarray, labels: np.ndarray) -> float:
             np.log(np.exp(factor * gaps).sum(axis=1)).sum() - factor * (targets * gaps).sum()
         )
 
-    return float(min(np.geomspace(0.5, 4, 50), key=loss))
+    return float(min(FACTORS, key=loss))

@@ -1,24 +1,18 @@
-"""Ask a classifier that is fitted in one solve: which images are hard, and may they be mirrored?"""
+"""Which images are hard? A classifier that is fitted in one solve can tell."""
 
-import re
 from typing import Callable
 
 import numpy as np
 
-from resnet_core.data.form import Form
 from resnet_core.data.parts import Part, in_chunks, to_floats
 
-COMPONENTS = 30
-FITTED_ON = 12_000  # images
+COMPONENTS = 30  # principal components, whose products are the classifier's features
+PROJECTED_ON, FITTED_ON = 3000, 12_000  # images
+LARGEST_SIDE = 32  # pixels; of a larger image, only every few are looked at
 FEWEST = 4000  # images that count as hard, or a small set would shrink to a handful
-# Names of classes that may be written signs or directions, which a mirror would change.
-SIGNS = re.compile(
-    r"^.$|\d|(?<![a-z])(zero|one|two|three|four|five|six|seven|eight|nine|left|right)(?![a-z])",
-    re.I,
-)
 
 
-def weights(part: Part, width: float, uniform: float) -> np.ndarray:
+def draw_weights(part: Part, width: float, uniform: float) -> np.ndarray:
     """How often to draw each image. All but the share `uniform` go to about the hardest `width`."""
     # Hard means close to the boundary, on either side. Far on the wrong side lie the mislabelled
     # and the hopeless, and dwelling on those ruins the training.
@@ -28,30 +22,14 @@ def weights(part: Part, width: float, uniform: float) -> np.ndarray:
     return (1 - uniform) * hard / hard.sum() + uniform / len(part)
 
 
-def may_be_mirrored(part: Part, form: Form) -> bool:
-    """Whether photos keep their class in a mirror, as cats do and house numbers don't."""
-    sample = part.sample(FITTED_ON)
-    order = np.random.RandomState(0).permutation(len(sample))
-    trial, rest = sample[order[: len(order) // 3]], sample[order[len(order) // 3 :]]
-    margins = _fitted(rest, len(form.classes))
-    right = margins(trial) > 0
-    mirrored = margins(Part(trial.images[:, :, ::-1], trial.labels)) > 0
-    noise = np.sqrt(np.sum(right != mirrored) + 1)
-    if right.sum() - mirrored.sum() > 3 * noise:
-        return False
-    # That proves nothing if the classifier has learned too little. Then only the names can tell.
-    learned = right.sum() - np.bincount(trial.labels).max() > 20 * noise
-    return bool(learned or not any(SIGNS.search(str(name)) for name in form.classes))
-
-
 def _fitted(sample: Part, classes: int) -> Callable[[Part], np.ndarray]:
     """Least squares on quadratic features. It gives how far each image's label leads the next."""
-    stride = -(-max(sample.images.shape[1:3]) // 32)
+    stride = -(-max(sample.images.shape[1:3]) // LARGEST_SIDE)
 
     def rows(images: np.ndarray) -> np.ndarray:
         return to_floats(images[:, ::stride, ::stride]).reshape(len(images), -1)
 
-    pixels = rows(sample.sample(3000).images)
+    pixels = rows(sample.sample(PROJECTED_ON).images)
     mean = pixels.mean(axis=0)
     pixels -= mean
     # The principal components, by a few rounds of multiplying a random start.

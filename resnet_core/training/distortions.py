@@ -5,8 +5,8 @@ from typing import Callable, Dict, NamedTuple, Sequence, Tuple
 import cv2
 import numpy as np
 
-from resnet_core.data.form import Form, Label
 from resnet_core.data.parts import Part
+from resnet_core.data.spec import ImageSpec, Label
 
 
 class Distortion(NamedTuple):
@@ -15,21 +15,21 @@ class Distortion(NamedTuple):
     pens: float = 0  # the share of handwriting that gets another pen; with any, also `HABITS`
 
 
-def of_drawings(
-    batch: Part, form: Form, how: Distortion, strength: float, random: np.random.RandomState
+def distorted(
+    batch: Part, spec: ImageSpec, how: Distortion, strength: float, random: np.random.RandomState
 ) -> np.ndarray:
-    """For things on a plain background, such as digits."""
-    count, (height, width, _) = len(batch), form.shape
+    """Turned, stretched, shifted and bent. The sizes are those at which MNIST stays legible."""
+    count, (height, width, _) = len(batch), spec.shape
     sides = np.float32([height, width])[:, None, None]
     grid = np.indices((height, width), np.float32)  # for each pixel, where it is read from
     affine = np.tensordot(random.randn(count, 2, 2) * 0.1, grid - (sides - 1) / 2, 1)
     shift = random.randn(count, 2, 1, 1) * sides / 28
     bend = _bumps(height) @ (random.randn(count, 2, 5, 5) * 0.8) @ _bumps(width).T * sides / 28
     sources = (grid + strength * (how.warp * (affine + shift) + how.bend * bend)).astype(np.float32)
-    images = batch.images[..., 0].copy()
-    has_pen = how.pens and form.handwriting and form.background == "dark"
+    images = (batch.images[..., 0] if spec.shape[2] == 1 else batch.images).copy()
+    has_pen = how.pens and spec.handwriting and spec.background == "dark"
     for n, (rows, columns) in enumerate(sources):
-        habit = HABITS.get(form.classes[batch.labels[n]]) if has_pen and form.is_digits else None
+        habit = HABITS.get(spec.classes[batch.labels[n]]) if has_pen and spec.is_digits else None
         if habit and random.rand() < 0.5:
             images[n] = habit(images[n], random)
         if has_pen and random.rand() < how.pens:
@@ -37,7 +37,7 @@ def of_drawings(
         images[n] = cv2.remap(
             images[n], columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
         )
-    return images[..., None]
+    return images.reshape(batch.images.shape)
 
 
 def _bumps(length: int) -> np.ndarray:
@@ -107,10 +107,10 @@ HABITS: Dict[Label, Callable[[np.ndarray, np.random.RandomState], np.ndarray]] =
 }
 
 
-def of_photos(
+def shifted(
     images: np.ndarray, mirror: bool, strength: float, random: np.random.RandomState
 ) -> np.ndarray:
-    """Shift each by up to a sixteenth of its size, and mirror half of them if that is allowed."""
+    """Shift each by up to a sixteenth of its size, and mirror half of them if that is asked for."""
     count, height, width, _ = images.shape
     reach = round(strength * max(1, min(height, width) // 16))
     padded = np.pad(images, [(0, 0), (reach, reach), (reach, reach), (0, 0)], "edge")

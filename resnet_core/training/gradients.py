@@ -6,7 +6,7 @@ on the graph, and otherwise leaves the op to TensorFlow's own gradient.
 
 from typing import Any
 
-import tensorflow as tf
+import tensorflow.compat.v1 as tf
 from tensorflow.python.framework.ops import _gradient_registry
 
 SAME_BITS = {"Relu": "ReluOnce", "MaxPool": "MaskThenUnpool"}

@@ -15,7 +15,7 @@ So with M the momentum of the gradient, a layer moves by -rate * P' orthogonalis
 from typing import Callable, Dict, List, NamedTuple
 
 import numpy as np
-import tensorflow as tf
+import tensorflow.compat.v1 as tf
 
 from resnet_core.networks import wiring
 
@@ -46,9 +46,10 @@ class Layer(NamedTuple):
         return int(self.variables[0].shape[:-1].num_elements())
 
 
-def layers(loss: tf.Tensor, variables: List[tf.Variable]) -> List[Layer]:
+def whitened_layers(loss: tf.Tensor, variables: List[tf.Variable]) -> List[Layer]:
     """The layers that can be whitened cheaply, found by how the graph uses each variable."""
-    by_name, found = {variable.op.name: variable for variable in variables}, {}
+    # TensorFlow's own optimisers keep a constraint, so such a variable is left to them.
+    by_name, found = {one.op.name: one for one in variables if one.constraint is None}, {}
     forward = wiring.ancestors(loss.op)
     for op in (op for op in forward if op.type in wiring.WEIGHTED and _is_plain(op)):
         weights = by_name.get(wiring.variable_behind(op.inputs[1]))

@@ -1,41 +1,55 @@
 """The ways to train a network. Each is a value that the one loop is given."""
 
+import math
 from dataclasses import dataclass, replace
-from typing import Dict, Optional, Tuple
+from typing import Dict, List, Optional, Tuple
 
-import tensorflow as tf
+import tensorflow.compat.v1 as tf
 
-from resnet_core import choices
+from resnet_core.data.datasets import Dataset
+from resnet_core.errors import BadInput
+from resnet_core.networks import wiring
 from resnet_core.training import gradients, optimisers
 from resnet_core.training.distortions import Distortion
+from resnet_core.training.optimisers import SAFE_RATES
+
+# A smoothed label can't be matched with more than about 67 % confidence. Dividing the logits for
+# the loss lets them grow that much larger, so the network itself ends about as sure as it is right.
+TEMPERATURE = 2
+# Between two checks, training sees this many times the images of a check, which then costs a
+# fourteenth of the time. But a run has no fewer points on its curves than these, and no more.
+CHECK_SPACING, FEWEST_CHECKS, MOST_CHECKS = 3, 5, 20
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Typical use: `replace(QUICK, steps=1000)`, given to `train.Training`."""
+    """Typical use: `replace(PLAIN, steps=100)`, given to `Training`. The defaults are no tricks."""
 
     name: str
     steps: int
     batch_size: int
-    learning_rate: float  # what --learning-rate replaces; the optimiser may scale and schedule it
-    optimiser: optimisers.Optimiser
+    optimizer: str
+    learning_rate: float
+    schedules_rate: bool = False  # it rises from zero and falls back, and isn't constant
     photo_steps: Optional[int] = None  # in place of `steps`, as photos take longer to learn
     # The share of each label that is spread over all classes, so that images which come round
     # often aren't learned by heart. That caps the confidence, which is set right at the end.
     smoothing: float = 0
     # Do as the blog's script would, to the bit: take no shortcut that rounds differently, and
-    # leave regularisation losses out.
+    # leave the network's own losses out.
     faithful: bool = False
     measures_statistics: bool = True  # batch norm's; or else they are left to its moving averages
+    last_layer_only: bool = False  # the others stay as they are, so each image passes them once
     # Draw hard images more often: the share of the set that counts as hard, and the share of the
     # draws that ignores it. Without this, the set is shuffled as the blog does. Not for photos.
     hard_images: Optional[Tuple[float, float]] = None
-    distortion: Optional[Distortion] = None  # used only if the run sees its images more than once
+    augment: Optional[str] = "none"  # with None, `suited` chooses
+    distortion: Distortion = Distortion(warp=0.4, bend=0.1)  # for augment="distort"  # noqa: RUF009
     report_steps: range = range(0)  # after these, print the blog's two lines
-    # Every so many steps, measure the accuracy on a sample of so many images of these parts.
-    check_every: int = 100
+    # Every so many steps, measure loss and accuracy on so many images of each of these parts.
+    check_every: Optional[int] = None  # with None, `check_interval` chooses
     check_images: int = 500
-    checked_parts: Tuple[str, ...] = ("validation",)
+    checked_parts: Tuple[str, ...] = ("train", "validation")
     patience: int = 500  # from this step on, being at chance is a failure
 
     @property
@@ -43,46 +57,70 @@ class Recipe:
         return gradients.SAME_BITS if self.faithful else gradients.FASTEST
 
     def loss(self, logits: tf.Tensor, one_hot: tf.Tensor) -> tf.Tensor:
-        """Cross-entropy, from [batch, classes] logits and labels."""
+        """Cross-entropy, from [batch, classes] logits and labels, plus the network's penalties."""
+        penalties = tf.losses.get_losses() + tf.losses.get_regularization_losses()
         if self.smoothing:
             loss = tf.losses.softmax_cross_entropy(
-                one_hot, logits / 2, label_smoothing=self.smoothing
+                one_hot, logits / TEMPERATURE, label_smoothing=self.smoothing, loss_collection=None
             )
         else:
             labels = tf.argmax(one_hot, 1)
             entropy = tf.nn.sparse_softmax_cross_entropy_with_logits(logits=logits, labels=labels)
             loss = tf.reduce_mean(entropy)
-        return loss if self.faithful else tf.add_n([loss, *tf.losses.get_regularization_losses()])
+        return loss if self.faithful else tf.add_n([loss, *map(tf.reduce_sum, penalties)])
+
+    def minimise(self, loss: tf.Tensor, logits: tf.Tensor, step: tf.Variable) -> tf.Operation:
+        """One step of the optimiser, with the updates of batch norm's moving averages."""
+        variables: List[tf.Variable] = tf.trainable_variables()
+        updates = tf.get_collection(tf.GraphKeys.UPDATE_OPS)
+        if self.last_layer_only:
+            last = wiring.last_layer(logits)
+            variables, updates = [one for one in variables if one.op.name in last], []
+        found = optimisers.gradients_of(loss, variables)
+        schedule = self.steps if self.schedules_rate else None
+        optimiser = optimisers.OPTIMISERS[self.optimizer]
+        return tf.group(optimiser(loss, found, step, self.learning_rate, schedule), *updates)
+
+    def check_interval(self, data: Dataset) -> int:
+        images = sum(min(len(getattr(data, x)), self.check_images) for x in self.checked_parts)
+        spaced = max(CHECK_SPACING * images / self.batch_size, self.steps / MOST_CHECKS)
+        return self.check_every or math.ceil(min(spaced, self.steps / FEWEST_CHECKS))
+
+    def steps_per_epoch(self, data: Dataset) -> float:
+        return len(data.train) / (self.batch_size - (self.batch_size // 2 if data.rehearsed else 0))
 
 
-BLOG = Recipe(
-    name=choices.BLOG,
+PLAIN = Recipe("plain", steps=1000, batch_size=100, optimizer="adam", learning_rate=0.001)
+
+BLOG = replace(
+    PLAIN,
+    name="blog",
     steps=10_000,
-    batch_size=100,
     learning_rate=0.01,
-    optimiser=optimisers.adam,
     faithful=True,
     measures_statistics=False,
     report_steps=range(1, 2**31, 50),
+    check_every=100,
+    check_images=250,
 )
 
 QUICK = Recipe(
-    name=choices.QUICK,
+    name="quick",
     steps=140,
     batch_size=64,
+    optimizer="muon",
     learning_rate=0.004,
-    optimiser=optimisers.whitened_muon,
+    schedules_rate=True,
     smoothing=0.37,
     hard_images=(0.08, 0.1),
-    distortion=Distortion(warp=0.4, bend=0.1),
-    check_every=50,
-    check_images=400,
+    augment=None,
+    check_images=200,
     patience=60,
 )
 
 BEST = replace(
     QUICK,
-    name=choices.BEST,
+    name="best",
     steps=3000,
     photo_steps=4000,
     batch_size=100,
@@ -90,20 +128,48 @@ BEST = replace(
     smoothing=0.33,
     hard_images=(0.25, 0.2),
     distortion=Distortion(warp=0.85, bend=0.7, pens=0.3),
-    check_every=250,
-    check_images=1000,
+    check_images=400,
     patience=200,
 )
 
 TUNE = Recipe(
-    name=choices.TUNE,
+    name="tune",
     steps=100,
     batch_size=64,
+    optimizer="adam",
     learning_rate=0.0005,
-    optimiser=optimisers.gentle_adam,
-    distortion=QUICK.distortion,
-    check_every=50,
+    schedules_rate=True,
+    augment=None,
+    check_images=200,
     patience=60,
 )
 
-RECIPES = {recipe.name: recipe for recipe in (QUICK, BEST, BLOG, TUNE)}
+RECIPES = {recipe.name: recipe for recipe in (QUICK, BEST, PLAIN, BLOG, TUNE)}
+
+
+def with_optimizer(recipe: Recipe, optimizer: Optional[str]) -> Recipe:
+    """Another optimiser needs another rate: its safe one, or less if the recipe is gentle."""
+    if optimizer in (None, recipe.optimizer):
+        return recipe
+    assert optimizer
+    gentleness = min(1, recipe.learning_rate / SAFE_RATES[recipe.optimizer])
+    return replace(recipe, optimizer=optimizer, learning_rate=gentleness * SAFE_RATES[optimizer])
+
+
+def suited(recipe: Recipe, data: Dataset, epochs: Optional[float], **given: object) -> Recipe:
+    """The recipe for this data, with each of `given` that isn't None in place of its own."""
+    if data.spec.is_photos:
+        recipe = replace(recipe, steps=recipe.photo_steps or recipe.steps, hard_images=None)
+    recipe = replace(recipe, **{name: x for name, x in given.items() if x is not None})
+    if epochs:
+        recipe = replace(recipe, steps=math.ceil(epochs * recipe.steps_per_epoch(data)))
+    if recipe.augment is None:  # a run that sees each image only once has no need of it
+        repeats = recipe.steps * recipe.batch_size > len(data.train)
+        augment = "none" if not repeats else "distort" if data.spec.handwriting else "shift"
+        recipe = replace(recipe, augment=augment)
+    if recipe.last_layer_only and recipe.augment != "none":
+        raise BadInput(
+            f"`{recipe.name}` passes each image through the network only once, so it can't "
+            "augment them. Add --recipe tune."
+        )
+    return recipe

@@ -7,14 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from resnet_commands.commands import compare_command
-from resnet_commands.comparison import recorded, stages
-from resnet_core.networks import network
+from resnet_core.fidelity import comparing, recorded, stages
+from resnet_core.networks import loading
 from resnet_core.training import batches
 from resnet_core.training.recipes import BLOG
 from train import Training
 
-NETWORK = network.default_path().read_text()
+NETWORK = loading.default_path().read_text()
 LOOP = Path(__file__).with_name("small_script.py.txt").read_text()
 SCRIPT = NETWORK + LOOP
 PUBLISHED = (
@@ -34,7 +33,9 @@ def first_difference(report):
 @pytest.mark.parametrize("threads", [1, 4])
 def test_offline_check_passes(command, threads):
     result = command("compare", "--threads", threads, "--json")
-    assert (result.status, result.json["match"], len(result.json["rows"])) == (0, True, 10)
+    assert result.status == 0
+    assert result.json["match"]
+    assert len(result.json["rows"]) == 10
     assert "was not run" in result.json["check"]
 
 
@@ -55,7 +56,9 @@ def test_offline_check_passes(command, threads):
 def test_one_edit_is_caught_at_its_stage(command, edited, old, new, stage, where):
     result = command("compare", "--json", "--network", edited(old, new, text=NETWORK))
     found, first = first_difference(result.json)
-    assert (result.status, found, where in first) == (1, stage, True)
+    assert result.status == 1
+    assert found == stage
+    assert where in first
 
 
 def test_another_batch_order_is_caught(command, monkeypatch):
@@ -73,13 +76,14 @@ def test_another_batch_order_is_caught(command, monkeypatch):
 )
 def test_other_settings_are_put_into_words(command, flags, stage, words):
     report = command("compare", "--json", *flags).json
-    assert (first_difference(report)[0], words in report["verdict"]) == (stage, True)
+    assert first_difference(report)[0] == stage
+    assert words in report["verdict"]
 
 
 def test_watching_does_not_disturb_the_training(mnist, article):
     recipe = replace(BLOG, steps=3)
     unwatched = Training(recipe, article, mnist, seed=1, threads=2)
-    _, watcher = compare_command.watch(recipe, article, seed=1, threads=2)
+    _, watcher = comparing.watch(recipe, article, seed=1, threads=2)
     assert list(watcher.trace["losses"].values()) == [step.loss for step in unwatched.steps()]
 
 
@@ -114,7 +118,8 @@ def test_an_equal_script_matches_exactly_and_can_be_recorded(live, monkeypatch, 
 def test_a_script_with_other_layers(live):
     report = live(changed(SCRIPT, "200, activation_fn", "100, activation_fn"))
     stage, first = first_difference(report)
-    assert (stage, first.split(":")[0]) == (1, "fc_1/weights")
+    assert stage == 1
+    assert first.split(":")[0] == "fc_1/weights"
     assert not report["rows"][9]["match"]
 
 
@@ -133,7 +138,8 @@ def test_a_script_without_update_ops_is_told_so(live, edited):
     text = changed(NETWORK, "x, 32, [3, 3]", "x, 32, [3, 3], normalizer_fn=slim.batch_norm")
     report = live(text + LOOP, "--network", edited(text=text))
     stage, first = first_difference(report)
-    assert (stage, "moving_mean" in first) == (9, True)
+    assert stage == 9
+    assert "moving_mean" in first
     assert "The script runs none of the network's update ops" in report["verdict"]
 
 
@@ -151,9 +157,23 @@ def test_a_script_whose_is_training_is_a_placeholder_is_not_blamed(live):
 def test_a_script_that_crashes(live):
     report = live(changed(SCRIPT, "# after each step", "1 / (n - 2)"))
     assert "ZeroDivisionError" in report["script_error"]
-    assert (report["match"], report["verdict"][:25]) == (False, "The script did not finish")
+    assert not (report["match"])
+    assert report["verdict"][:25] == "The script did not finish"
     # How far our own loop has come by then is a matter of timing, and so are the later stages.
     assert [row["match"] for row in report["rows"][:3]] == [True] * 3
+
+
+def test_a_script_that_dies_on_an_import_gets_its_error_alone(command):
+    Path("script.py").write_text("import no_such_module\n" + SCRIPT)
+    result = command("compare", "--script", "script.py")
+    assert result.status == 1
+    assert result.out.startswith("The script failed")
+    assert result.out.endswith("No module named 'no_such_module'\n")
+
+
+def test_a_script_with_sgd_matches_when_we_use_it_too(live):
+    script = changed(SCRIPT, "AdamOptimizer", "GradientDescentOptimizer")
+    assert [row["difference"] for row in live(script, "--optimizer", "sgd")["rows"]] == [0] * 10
 
 
 def test_a_script_that_hangs(live):

@@ -20,7 +20,8 @@ def predict(command):
 def test_rows_are_read_in_order_with_a_box_for_each_digit(predict, command, mnist):
     rows = [mnist.test.images[:5], mnist.test.images[10:14]]
     answer = predict(drawings.page(rows, slope=0.06), "--sheet", "sheet.png", "--csv", "a.csv")
-    assert (answer["text"], answer["label"]) == ("72104\n0690", None)
+    assert answer["text"] == "72104\n0690"
+    assert answer["label"] is None
     boxes = np.array([digit["box"] for digit in answer["digits"]])
     assert boxes[0, :2] == pytest.approx([30, 31], abs=3)
     assert (boxes[1:5, 0] > boxes[:4, 2]).all()
@@ -36,7 +37,9 @@ def test_a_dim_corner_is_no_part_of_the_digit_beside_it(predict, mnist):
 
 def test_one_digit_keeps_its_label_and_a_large_photo_its_own_pixels(predict):
     answer = predict(drawings.mouse_seven(3000))
-    assert (answer["label"], answer["text"], answer["digits"][0]["doubtful"]) == (7, "7", False)
+    assert answer["label"] == 7
+    assert answer["text"] == "7"
+    assert not (answer["digits"][0]["doubtful"])
     assert answer["digits"][0]["box"] == pytest.approx([900, 720, 1860, 2250], abs=25)
 
 
@@ -56,9 +59,10 @@ def test_a_digit_in_several_strokes_stays_one(predict, strokes, expected):
 
 
 @pytest.mark.parametrize("pair", [(1, 3), (3, 4), (10, 11), (15, 18)])
-def test_touching_digits_are_never_passed_off_as_one(predict, mnist, pair):
+def test_touching_digits_are_read_apart_or_marked(predict, mnist, pair):
     answer = predict(drawings.page([mnist.test.images[list(pair)]], gap=-8))
-    assert len(answer["digits"]) == 2 or answer["digits"][0]["doubtful"]
+    if answer["text"] != "".join(map(str, mnist.test.labels[list(pair)])):
+        assert "?" in answer["text"] or answer["digits"][0]["doubtful"]
 
 
 @pytest.mark.parametrize(
@@ -66,4 +70,6 @@ def test_touching_digits_are_never_passed_off_as_one(predict, mnist, pair):
 )
 def test_things_are_no_digits(predict, picture):
     answer = predict(picture)
-    assert (answer["error"], answer["text"], answer["digits"]) == ("no digit found", "", [])
+    assert answer["error"] == "no digit found"
+    assert answer["text"] == ""
+    assert answer["digits"] == []

@@ -11,14 +11,16 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from PIL import Image, ImageOps
 
-from resnet_core.data import conversion, pictures
-from resnet_core.data.form import MNIST_FORM
+from resnet_core.data import preparing
+from resnet_core.data.spec import MNIST_SPEC
 from resnet_core.errors import BadInput
+from resnet_core.pictures import decoding
 
 
 def converted(path):
-    image = conversion.converted(conversion.read(str(path), MNIST_FORM).pixels, MNIST_FORM)
-    return None if image is None else image[..., 0]
+    picture = preparing.picture_bytes(path.read_bytes(), str(path), MNIST_SPEC)
+    (image,), (changes,) = preparing.network_input([picture.pixels], MNIST_SPEC)
+    return None if preparing.NO_STROKES in changes or not image.any() else image[..., 0]
 
 
 @pytest.fixture
@@ -38,8 +40,8 @@ def test_kinds(read, model, mnist, kind):
 
 
 @pytest.mark.parametrize("kind", drawings.BLANKS)
-def test_blank(read, kind):
-    assert read(drawings.BLANKS[kind]) is None
+def test_blank(model, kind):
+    assert model.predict(drawings.BLANKS[kind]).error == "no digit found"
 
 
 @pytest.mark.parametrize("side", [100, 4000])
@@ -80,7 +82,8 @@ def test_no_file_reaches_pillows_decoders(tmp_path, monkeypatch, mnist):
     drawings.KINDS["pen"](mnist.test.images[0]).save(tmp_path / "named.jpg", "WEBP", lossless=True)
     monkeypatch.setattr("PIL.Image.open", None)
     monkeypatch.setattr("PIL.WebPImagePlugin._webp", None)
-    assert pictures.read(str(tmp_path / "named.jpg"), enough=480).pixels.shape == (480, 640, 3)
+    picture = decoding.decode((tmp_path / "named.jpg").read_bytes(), "named.jpg", enough=480)
+    assert picture.pixels.shape == (480, 640, 3)
 
 
 @pytest.mark.parametrize("inverted", [False, True])

@@ -1,5 +1,6 @@
 """`export`, and that no output destroys anything but an earlier output."""
 
+import json
 import os
 import shutil
 import stat
@@ -13,18 +14,20 @@ import pytest
 from resnet_core import load_model
 from resnet_core.data.parts import to_floats
 from resnet_core.models import formats
-from resnet_core.models.origins import SHIPPED
+from resnet_core.networks.network import SHIPPED
 
 
 @pytest.mark.parametrize("name", formats.FORMATS)
 def test_export(command, model, mnist, name):
     words = "export", "--format", name, "--out", "out/model"
-    assert (command(*words).status, os.listdir("out")) == (0, ["model"])
+    assert command(*words).status == 0
+    assert os.listdir("out") == ["model"]
     images = mnist.train.images[:3]
     logits = formats.FORMATS[name].run(model, Path("out/model"), to_floats(images).reshape(3, 784))
     np.testing.assert_allclose(logits, model.logits(images), atol=1e-4)
     assert command(*words).status == 2
-    assert (command(*words, "--force").status, os.listdir("out")) == (0, ["model"])
+    assert command(*words, "--force").status == 0
+    assert os.listdir("out") == ["model"]
 
 
 def test_onnx_runtime_agrees(command, model, mnist):
@@ -47,16 +50,38 @@ def test_every_format_holds_batch_norm_colour_and_the_class_names(command, edite
     command("train", "--network", path, "--data", "set.npz", "--steps", 2, "--out", "run")
     for name in formats.FORMATS:
         assert (
-            "Classes: cat, dog"
+            "the classes cat, dog"
             in command("export", "--model", "run", "--format", name, "--out", name).out
         )
     assert Path("savedmodel/assets.extra/labels.txt").read_text() == "cat\ndog\n"
     assert zipfile.ZipFile("tflite").read("labels.txt") == b"cat\ndog\n"
     assert b'["cat", "dog"]' in Path("onnx").read_bytes()
+    feeding = json.loads(zipfile.ZipFile("tflite").read("input.json"))
+    assert [feeding[key] for key in ("size", "channels", "crop")] == [[8, 12], "RGB", "middle"]
+    assert json.loads(Path("savedmodel/assets.extra/input.json").read_text()) == feeding
+    assert json.loads(np.load("npz")["input"].item()) == feeding
     assert b"classes" in Path("frozen").read_bytes()
     np.testing.assert_equal(
         np.load("npz")["branch/weights"], load_model("run").weights["branch/weights"]
     )
+
+
+def test_a_failed_tflite_export_gives_the_converters_reason(command, edited, small_set):
+    path = edited("slim.flatten(x)", "slim.batch_norm(slim.flatten(x))")
+    command("train", "--network", path, "--data", small_set, "--steps", 1, "--out", "run")
+    result = command("export", "--model", "run", "--format", "tflite", "--out", "a.tflite")
+    assert result.status == 1
+    assert "The converter says: Check failed" in result.err
+    assert "line" not in result.err
+
+
+def test_a_tflite_file_that_cant_be_resized_says_so(command, edited, small_set):
+    squeezed = "slim.fully_connected(tf.reduce_mean(x, [1, 2]), 8, tf.sigmoid)"
+    gate = f"tf.reshape({squeezed}, [tf.shape(x)[0], 1, 1, 8])"
+    path = edited("x = x +", f"x = x * {gate} +")
+    command("train", "--network", path, "--data", small_set, "--steps", 1, "--out", "run")
+    result = command("export", "--model", "run", "--format", "tflite", "--out", "a.tflite")
+    assert "It takes one image at a time" in result.out
 
 
 def test_a_wrong_export_replaces_nothing(command, monkeypatch):
@@ -66,7 +91,8 @@ def test_a_wrong_export_replaces_nothing(command, monkeypatch):
     )
     Path("model.pb").write_text("older")
     assert command("export", "--format", "frozen", "--out", "model.pb", "--force").status == 1
-    assert (os.listdir(), Path("model.pb").read_text()) == (["model.pb"], "older")
+    assert os.listdir() == ["model.pb"]
+    assert Path("model.pb").read_text() == "older"
 
 
 @pytest.fixture
@@ -99,7 +125,9 @@ def things(command, small_set):
 def test_force_destroys_nothing_else(command, things, words, expected):
     before = things()
     result = command(*words.split(), "--force")
-    assert (result.status, expected in result.err, things() == before) == (2, True, True)
+    assert result.status == 2
+    assert expected in result.err
+    assert things() == before
 
 
 def test_force_replaces_an_earlier_output_and_leaves_its_neighbours(command, things):

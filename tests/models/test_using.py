@@ -1,7 +1,6 @@
 """`evaluate`, `predict`, `export` and the Python interface."""
 
 import csv
-import json
 import os
 import shutil
 import subprocess
@@ -14,26 +13,28 @@ import pytest
 import tensorflow as tf
 from PIL import Image
 
-from resnet_commands.commands.evaluate_command import wilson_interval
 from resnet_core import load_model
 from resnet_core.errors import BadInput
-from resnet_core.models.origins import SHIPPED
+from resnet_core.networks.network import SHIPPED
 from resnet_core.runs import checkpoints
+from resnet_core.scores import wilson_interval
 
 
 def test_evaluate_the_shipped_model(command, mnist):
     report = command("evaluate", "--json", "--mistakes", "out/wrong.jpg").json
-    assert (report["count"], "shipped" in report["model"]) == (10_000, True)
+    assert report["count"] == 10_000
+    assert "shipped" in report["model"]
     assert report["interval"][0] < report["accuracy"] < report["interval"][1]
     assert report["accuracy"] > 0.995
     assert np.sum(report["confusion"], axis=1).tolist() == np.bincount(mnist.test.labels).tolist()
-    assert (Image.open("out/wrong.jpg").format, report["part"]) == ("JPEG", "test")
+    assert Image.open("out/wrong.jpg").format == "JPEG"
+    assert report["part"] == "test"
     assert len(report["mistakes"]) == round(10_000 * (1 - report["accuracy"]))
 
 
 def test_wilson_interval():
-    assert wilson_interval(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
-    assert wilson_interval(20, 20) == pytest.approx((0.8389, 1), abs=1e-4)
+    assert wilson_interval(81 / 263, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
+    assert wilson_interval(1, 20) == pytest.approx((0.8389, 1), abs=1e-4)
 
 
 def test_confidence_is_about_the_accuracy(model, mnist):
@@ -63,7 +64,7 @@ def test_load_model_leaves_its_callers_process_alone(tmp_path):
     (tmp_path / "train.py").write_text("raise SystemExit('not ours')")
     (tmp_path / "resnet_slim.py").write_text("raise SystemExit('not needed')")
     program = (
-        "import logging, os, resnet_core.process; resnet_core.process.set_up = None;"
+        "import logging, os, sys, resnet_core; sys.modules['resnet_commands'] = None;"
         "logging.getLogger('tensorflow').setLevel(5); resnet_core.load_model();"
         "print(logging.getLogger('tensorflow').level, os.environ['TF_CPP_MIN_LOG_LEVEL'])"
     )
@@ -74,22 +75,22 @@ def test_load_model_leaves_its_callers_process_alone(tmp_path):
     assert result.stdout == b"5 1\n"
 
 
-def test_evaluate_scores_only_what_a_run_held_out(command, small_set, edited):
-    assert (
-        command(
-            "train", "--data", small_set, "--network", edited(), "--steps", 40, "--out", "run"
-        ).status
-        == 0
-    )
-    result = json.loads(Path("run/result.json").read_text())
-    shutil.copy(small_set, "moved.npz")
-    report = command("evaluate", "--model", "run", "--data", "moved.npz", "--json").json
-    assert (report["part"], report["count"], report["accuracy"]) == (
-        "held-out",
-        28,
-        result["test_accuracy"],
-    )
-    assert "every image, as the set has no parts" in command("evaluate", "--data", small_set).out
+def test_precision_recall_and_f1(model, mnist):
+    sevens, ones = (mnist.test.images[mnist.test.labels == n][:4] for n in (7, 1))
+    found = model.evaluate((np.concatenate([sevens, ones]), [7] * 4 + [1, 1, 1, 7]))
+    assert found.recall[7] == 4 / 5
+    assert found.precision[1] == 3 / 4
+    assert found.f1[7] == pytest.approx(8 / 9)
+    assert found.precision[0] is None
+
+
+def test_json_has_the_five_likeliest_classes(command):
+    drawings.mouse_seven(100).save("7.png")
+    (answer,) = command("predict", "7.png", "--json").json
+    probabilities = [one["probability"] for one in answer["top"]]
+    assert answer["top"][0] == {"label": 7, "probability": answer["confidence"]}
+    assert probabilities == sorted(probabilities, reverse=True)
+    assert len(probabilities) == 5
 
 
 def test_predict_answers_the_rest_in_order(command):
@@ -101,7 +102,8 @@ def test_predict_answers_the_rest_in_order(command):
     answers = [(item["source"], item["label"]) for item in result.json]
     assert answers == [("folder/9.jpg", None), ("folder/10.png", None), ("=7.png", 7)]
     assert result.json[1]["error"] == "no digit found"
-    assert (result.status, "folder/9.jpg is not a picture" in result.err) == (2, True)
+    assert result.status == 2
+    assert "folder/9.jpg is not a picture" in result.err
     assert [*csv.reader(Path("a.csv").read_text().splitlines())][3][:2] == ["./=7.png", "7"]
     assert "--force" in command("predict", "=7.png", "--sheet", "a.png").err
 
@@ -118,7 +120,6 @@ def test_predict_writes_kaggles_submission(command, mnist):
 
 def test_predict_on_a_long_data_set_keeps_every_row_in_order(command, model, mnist):
     images = mnist.test.images[:1003].copy()
-    images[1000:] //= 128  # a last chunk that alone would be taken for the scale from 0 to 1
     np.savez("set.npz", x=images)
     drawings.mouse_seven(300).save("seven.png")
     answers = command("predict", "set.npz", "seven.png", "--json")

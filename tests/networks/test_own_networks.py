@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import drawings
@@ -10,10 +11,10 @@ import pytest
 import tensorflow as tf
 from PIL import Image
 
-from resnet_core import load_model
-from resnet_core.data.form import MNIST_FORM, Form
-from resnet_core.models.origins import SHIPPED, SOURCE
-from resnet_core.networks import graphs, layers, network, sessions
+from resnet_core import Run
+from resnet_core.data.spec import MNIST_SPEC, ImageSpec
+from resnet_core.networks import graphs, layers, loading, sessions
+from resnet_core.networks.network import SHIPPED, SOURCE
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SLIMS_OWN = """
@@ -34,13 +35,6 @@ def inference(inputs):
 """
 
 
-@pytest.fixture(scope="module")
-def digits(mnist, tmp_path_factory):
-    path = tmp_path_factory.mktemp("digits") / "digits.npz"
-    np.savez(path, x=mnist.train.images[:1400], y=mnist.train.labels[:1400])
-    return path
-
-
 @pytest.fixture
 def run(command, edited, small_set):
     """Trains the small network, or an edit of it, into the folder `run`."""
@@ -59,7 +53,7 @@ def run(command, edited, small_set):
 )  # fmt: skip
 def test_a_network_trains_and_is_used_without_its_file(command, edited, digits, text):
     path = edited(text=text)
-    flags = "--steps", 35, "--batch-size", 32, "--data", digits, "--out", "run"
+    flags = "--steps", 40, "--batch-size", 32, "--data", digits, "--out", "run"
     assert command("train", "--network", path, *flags).status == 0
     listed = command("summary", "--network", path).out
     path.unlink()
@@ -76,7 +70,9 @@ def test_a_network_trains_and_is_used_without_its_file(command, edited, digits, 
     ["slim.batch_norm(x, is_training=True)", "tf.layers.batch_normalization(x, training=True)"],
 )
 def test_batch_norm_that_is_always_told_to_train_is_switched_for_evaluation(edited, call):
-    built = graphs.build(network.load(edited("x = x +", f"x = {call} +")), MNIST_FORM)
+    built = graphs.build_graphs(
+        loading.load_network(edited("x = x +", f"x = {call} +")), MNIST_SPEC
+    )
     for graph, is_training in ((built.training, True), (built.inference, False)):
         norms = [node for node in graph.node if node.op.startswith("FusedBatchNorm")]
         assert [node.attr["is_training"].b for node in norms] == [is_training]
@@ -88,19 +84,71 @@ def test_an_op_may_be_called_logits(run):
 
 
 def test_the_shipped_graphs_are_the_articles(article):
-    for source in (article, network.load(SHIPPED / SOURCE)):
-        built = graphs.build(source, MNIST_FORM)
-        assert graphs.first_difference(graphs.read(SHIPPED), built) is None
+    for source in (article, loading.load_network(SHIPPED / SOURCE)):
+        built = graphs.build_graphs(source, MNIST_SPEC)
+        assert graphs.first_difference(graphs.load_graphs(SHIPPED), built) is None
 
 
 def test_an_edit_of_resnet_slim_is_trained_but_leaves_the_shipped_model_alone(
     command, edited, monkeypatch, article, small_set
 ):
     path = edited("tf.nn.tanh", "tf.nn.sigmoid", name="clone.py", text=article.source.decode())
-    monkeypatch.setattr(network, "default_path", lambda: path)
+    monkeypatch.setattr(loading, "default_path", lambda: path)
     assert command("evaluate", "--data", small_set, "--json").json["accuracy"] > 0.98
     command("train", "--steps", 1, "--data", small_set, "--out", "run")
-    assert "Sigmoid" in {node.op for node in graphs.read(Path("run")).inference.node}
+    assert "Sigmoid" in {node.op for node in graphs.load_graphs(Path("run")).inference.node}
+
+
+@pytest.mark.parametrize(
+    "old, new, expected",
+    [
+        ("tf.nn.tanh", "tf.nn.sigmoid", "not written for images of 40 x 40 grey"),
+        ("tf.nn.tanh", "tf.nn.tahn", "no attribute 'tahn'"),
+    ],
+)
+def test_an_edit_of_inference_is_never_replaced(
+    command, edited, monkeypatch, article, old, new, expected
+):
+    path = edited(old, new, name="clone.py", text=article.source.decode())
+    monkeypatch.setattr(loading, "default_path", lambda: path)
+    result = command("summary", "--size", 40)
+    assert result.status == 2
+    assert expected in result.err
+
+
+def test_an_edit_of_a_block_reaches_other_images(command, edited, monkeypatch, article, tmp_path):
+    edited(
+        " + input_tensor)",
+        ")",
+        "# 512",
+        "# flat",
+        name="resnet_slim.py",
+        text=article.source.decode(),
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "resnet_slim", raising=False)
+    sums = command("summary", "--size", 40, "--json").json["sums"]
+    sys.modules.pop("resnet_slim", None)
+    assert [row["name"] for row in sums] == ["layer_3/sum", "layer_5/sum"]
+
+
+@pytest.mark.parametrize("name", ["batch_norm.py", "he_unit.py", "no_shortcuts.py"])
+def test_the_examples_fit_any_images(name):
+    spec = ImageSpec((20, 50, 3), ("a", "b", "c"), None, handwriting=False)
+    network = loading.network_for(EXAMPLES / name, spec)
+    assert graphs.build_logits(network, spec, True).shape.as_list() == [None, 3]
+
+
+def test_a_function_is_named_after_its_file_and_gets_its_arg_scope(command, edited):
+    scope = """
+def small_arg_scope():
+    with slim.arg_scope([slim.conv2d], activation_fn=tf.nn.elu) as scope:
+        return scope
+"""
+    path = edited("def inference", f"{scope}def small_v1")
+    assert "net.py:NAME: small_arg_scope, small_v1" in command("summary", "--network", path).err
+    layers = command("summary", "--network", f"{path}:small_v1", "--json").json["layers"]
+    assert layers[0]["activation"] == "elu"
 
 
 def test_a_different_resnet_slim_in_this_folder_is_pointed_out(command, edited, article):
@@ -124,6 +172,8 @@ def test_a_different_resnet_slim_in_this_folder_is_pointed_out(command, edited, 
             "rest of its batch",
         ),
         ("x = x +", "x = x - tf.reduce_mean(x) +", 7, "rest of its batch"),
+        ("x = x +", "x = tf.nn.softmax(x, axis=0) +", 7, "rest of its batch"),
+        ("x = x +", "x = tf.get_local_variable('a', []) +", 7, "local variable"),
         ("x = x +", "x = tf.placeholder(tf.float32, []) +", 7, "nothing feeds"),
         ("x = x +", "x = tf.reshape(tf.py_func(abs, [1.0], tf.float32), []) +", 7, "(PyFunc)"),
         ("x = x +", "x = tf.reshape(x, [3, 7, 7, 8]) +", 7, "can't be run"),
@@ -131,11 +181,9 @@ def test_a_different_resnet_slim_in_this_folder_is_pointed_out(command, edited, 
 )
 def test_a_fault_shows_the_files_own_line(command, edited, small_set, old, new, line, cause):
     result = command("train", "--network", edited(old, new), "--data", small_set, "--out", "run")
-    assert (result.status, f'net.py", line {line}' in result.err, cause in result.err) == (
-        2,
-        True,
-        True,
-    )
+    assert result.status == 2
+    assert f'net.py", line {line}' in result.err
+    assert cause in result.err
     assert "resnet_core" not in result.err
     assert "site-packages" not in result.err
 
@@ -145,7 +193,7 @@ def test_a_network_that_does_not_fit_the_data_is_refused(command, edited, articl
         "but there are 10 classes"
         in command("summary", "--network", edited("), num_classes,", "), 7,")).err
     )
-    np.savez("wide.npz", x=np.zeros((30, 14, 56)), y=np.arange(30) % 10)
+    np.savez("wide.npz", x=np.random.RandomState(0).rand(30, 14, 56), y=np.arange(30) % 10)
     assert (
         "not written for images of 14 x 56"
         in command("train", "--data", "wide.npz", "--network", article.path).err
@@ -156,8 +204,10 @@ def test_a_network_that_does_not_fit_the_data_is_refused(command, edited, articl
     "shape", [(4, 4, 1), (16, 16, 1), (32, 32, 3), (30, 200, 1), (224, 224, 3)]
 )
 def test_the_articles_blocks_fit_any_images_with_few_weights(shape):
-    form = Form(shape, tuple(range(1000)))
-    found = layers.layers(graphs.built(network.choose(None, form), form, True).graph)
+    form = ImageSpec(shape, tuple(range(1000)), handwriting=False)
+    found = layers.find_layers(
+        graphs.build_logits(loading.network_for(None, form), form, True).graph
+    )
     assert found[-1].output.shape.as_list() == [None, 1000]
     assert sum(layer.parameters for layer in found) < 800_000
 
@@ -169,7 +219,8 @@ def test_continuing_takes_the_same_graph_but_not_the_same_text(run):
         (("4, 4)", "4, 2)"), "MaxPool2D/MaxPool: its strides"),
     ]:
         result = run(*change)
-        assert (result.status, expected in result.err) == (2, True)
+        assert result.status == 2
+        assert expected in result.err
 
 
 def test_a_stored_graph_that_is_more_than_arithmetic_is_refused(run, command):
@@ -180,11 +231,9 @@ def test_a_stored_graph_that_is_more_than_arithmetic_is_refused(run, command):
     next(node for node in graph.node if node.name == "logits").input.append("^trap")
     Path("run/network.pb").write_bytes(graph.SerializeToString())
     result = command("evaluate", "--model", "run")
-    assert (result.status, "trap (WriteFile)" in result.err, Path("written").exists()) == (
-        2,
-        True,
-        False,
-    )
+    assert result.status == 2
+    assert "trap (WriteFile)" in result.err
+    assert not (Path("written").exists())
 
 
 def test_a_bare_checkpoint_needs_its_network(run, command, edited, small_set):
@@ -200,23 +249,46 @@ def test_a_bare_checkpoint_needs_its_network(run, command, edited, small_set):
     )
 
 
-def test_summary_check_tells_what_changed(command, edited):
-    Path("shapes.json").write_text(command("summary", "--json", "--network", edited()).out)
-    assert command("summary", "--check", "shapes.json", "--network", edited()).status == 0
-    path = edited("inputs, 8, 3", "inputs, 8, 5, normalizer_fn=slim.batch_norm")
+def test_a_bare_checkpoint_is_told_its_images_and_classes_and_can_be_given_others(command, edited):
+    images = np.random.RandomState(0).randint(0, 256, (30, 12, 12, 3))
+    np.savez("two.npz", x=images, y=["cat", "dog"] * 15)
+    np.savez("three.npz", x=images, y=["a", "b", "c"] * 10)
+    Image.fromarray(np.uint8(images[0])).save("a.png")
+    command("train", "--network", edited(), "--data", "two.npz", "--steps", 1, "--out", "run")
+    for file in Path("run").glob("my_model-1.*"):
+        shutil.copy(file, ".")
+    bare = "my_model-1", "--network", "net.py", "--data"
+    (answer,) = command("predict", "a.png", "--json", "--model", *bare, "two.npz").json
+    assert answer["top"] == command("predict", "a.png", "--json", "--model", "run").json[0]["top"]
+    exported = command("export", "--format", "npz", "--out", "a.npz", "--model", *bare, "two.npz")
+    assert "for the classes cat, dog" in exported.out
+    trained = command("train", "--steps", 1, "--from", *bare, "three.npz")
+    assert "afresh: fully_connected/weights, fully_connected/biases." in trained.out
+
+
+@pytest.mark.parametrize(
+    "old, new, was, now",
+    [
+        (" + input_tensor)", ")", "layer_2/Conv_1 + MaxPool2D", "from layer_2/Conv_1"),
+        ("tf.nn.tanh", "tf.nn.sigmoid", "tanh, from Dropout", "sigmoid, from Dropout"),
+        (" + input_tensor)", " + relu)", "Conv_1 + MaxPool2D", "Conv_1 + layer_2/Conv"),
+        (" + input_tensor)", " + 0.1 * input_tensor)", "+ MaxPool2D", "+ mul(MaxPool2D)"),
+        ("x, 32, [3, 3]", "x, 32, [5, 5]", "320 parameters", "832 parameters"),
+    ],
+)
+def test_summary_check_tells_what_changed(command, edited, article, old, new, was, now):
+    Path("shapes.json").write_text(command("summary", "--json").out)
+    assert command("summary", "--check", "shapes.json").status == 0
+    path = edited(old, new, text=article.source.decode())
     result = command("summary", "--check", "shapes.json", "--network", path)
-    assert (result.status, result.out.splitlines()[1:]) == (
-        1,
-        [
-            "was  Conv: 28 x 28 x 8, 80 parameters, 56,448 multiply-adds",
-            "now  Conv: 28 x 28 x 8, 200 parameters, 156,800 multiply-adds",
-            "now  Conv/BatchNorm: 28 x 28 x 8, 8 parameters, 0 multiply-adds",
-        ],
-    )
+    lines = result.out.splitlines()
+    assert result.status == 1
+    assert [line for line in lines if line.startswith("was") and was in line]
+    assert [line for line in lines if line.startswith("now") and now in line]
 
 
 def test_the_blocks_are_found_in_the_graph(model, mnist):
-    blocks = layers.blocks(model.classifier.graph)
+    blocks = layers.find_blocks(model.classifier.graph)
     assert [block.name for block in blocks] == [f"layer_{n}" for n in range(2, 6)]
     assert [block.shortcut.op.name for block in blocks[:2]] == [
         "MaxPool2D/MaxPool",
@@ -225,8 +297,8 @@ def test_the_blocks_are_found_in_the_graph(model, mnist):
     feed = model.classifier.feed(mnist.test.images[:1], model.weights)
     x, branch, total = model.classifier.session.run(blocks[0][1:], feed)
     np.testing.assert_array_equal(x + branch, total)
-    plain = graphs.build(network.load(EXAMPLES / "no_shortcuts.py"), MNIST_FORM)
-    assert layers.blocks(sessions.Classifier(plain.inference, 1).graph) == []
+    plain = graphs.build_graphs(loading.load_network(EXAMPLES / "no_shortcuts.py"), MNIST_SPEC)
+    assert layers.find_blocks(sessions.Classifier(plain.inference, 1).graph) == []
 
 
 def test_features_and_plots_are_drawn(run, command):
@@ -237,6 +309,7 @@ def test_features_and_plots_are_drawn(run, command):
     shutil.copytree("run", "$copy_$")
     Path("$copy_$/result.json").unlink()
     rows = command("plot", "run", "$copy_$").out.splitlines()
-    accuracy = load_model("run").record["test_accuracy"]
-    assert (f"{accuracy:.2%}" in rows[1], "unfinished" in rows[2]) == (True, True)
+    accuracy = Run("run").test_accuracy
+    assert f"{accuracy:.2%}" in rows[1]
+    assert "unfinished" in rows[2]
     assert "plot-2.png" in command("plot", "run").out

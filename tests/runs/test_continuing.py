@@ -15,7 +15,7 @@ import pytest
 import tensorflow as tf
 from PIL import Image
 
-from resnet_core.networks import network
+from resnet_core.networks import loading
 from resnet_core.runs import checkpoints, metrics
 from resnet_core.training import optimisers, recipes
 
@@ -59,7 +59,7 @@ def contents(folder):
 
 
 def wait_for_step(folder, step, child):
-    while len(list(metrics.read(folder))) < step:
+    while len(list(metrics.logged_steps(folder))) < step:
         assert child.poll() is None, child.stderr.read()
         time.sleep(0.005)
 
@@ -67,10 +67,12 @@ def wait_for_step(folder, step, child):
 def test_what_a_run_leaves(unbroken):
     result = json.loads((unbroken / "result.json").read_text())
     assert result["test_accuracy"] > 0.6
-    assert (result["steps"], result["seed"], result["threads"]) == (STEPS, 1, 1)
+    assert result["steps"] == STEPS
+    assert result["seed"] == 1
+    assert result["threads"] == 1
     assert result["versions"]["tensorflow"] == "1.15.5"
     assert Image.open(unbroken / "curves.png").format == "PNG"
-    assert (unbroken / "network.py.txt").read_bytes() == network.default_path().read_bytes()
+    assert (unbroken / "network.py.txt").read_bytes() == loading.default_path().read_bytes()
     assert tf.train.latest_checkpoint(str(unbroken)) == str(unbroken / f"my_model-{STEPS}")
     events = list(tf.train.summary_iterator(str(*unbroken.glob("events.*"))))
     losses = {e.step: v.simple_value for e in events for v in e.summary.value if v.tag == "loss"}
@@ -90,7 +92,7 @@ def test_a_stopped_run_continues_with_the_command_it_prints(
     child.send_signal(number)
     assert child.wait(30) == 128 + number
     words = shlex.split(child.stderr.read().split("To continue: ")[1])
-    saved = len(list(metrics.read(folder)))
+    saved = len(list(metrics.logged_steps(folder)))
     assert f"from step {saved}." in command(*words[words.index("train") :]).err
     assert outcome(folder) == outcome(unbroken)
 
@@ -100,7 +102,8 @@ def test_a_live_run_is_left_alone_and_survives_a_kill(command, spawn, flags, unb
     wait_for_step(tmp_path / "run", 103, child)
     child.send_signal(signal.SIGSTOP)
     refused = command("train", *flags, "--out", "run")
-    assert (refused.status, "A live run holds" in refused.err) == (2, True)
+    assert refused.status == 2
+    assert "A live run holds" in refused.err
     child.kill()
     child.wait()
     assert "from step 100." in command("train", *flags, "--out", "run").err
@@ -129,7 +132,9 @@ def test_a_failed_write_leaves_the_last_good_checkpoint(
 
     child = spawn(*flags, "--out", unfinished, preexec_fn=limit_file_size)
     error = child.communicate()[1]
-    assert (child.returncode, "Can't write" in error, "Traceback" in error) == (1, True, False)
+    assert child.returncode == 1
+    assert "Can't write" in error
+    assert "Traceback" not in error
     assert {file.stem for file in unfinished.glob("*my_model*")} == {"my_model-100"}
     command("train", *flags, "--out", unfinished)
     assert outcome(unfinished) == outcome(unbroken)
@@ -138,7 +143,8 @@ def test_a_failed_write_leaves_the_last_good_checkpoint(
 def test_a_finished_run_is_reported_and_other_settings_refused(command, flags, unbroken):
     before = contents(unbroken)
     again = command("train", *flags, "--out", unbroken)
-    assert (again.status, "Test accuracy" in again.out.splitlines()[-1]) == (0, True)
+    assert again.status == 0
+    assert "Test accuracy" in again.out.splitlines()[-1]
     other = command("train", *flags[:-2], "--seed", 5, "--out", unbroken)
     assert other.status == 2
     assert "seed: 1 in the folder, 5 now" in other.err
@@ -149,7 +155,8 @@ def test_a_finished_run_is_reported_and_other_settings_refused(command, flags, u
 def test_other_peoples_files_are_never_written_over(command, flags, tmp_path):
     (tmp_path / "metrics.jsonl").write_text("mine")
     result = command("train", *flags, "--out", ".")
-    assert (result.status, "not a run folder" in result.err) == (2, True)
+    assert result.status == 2
+    assert "not a run folder" in result.err
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
 
 
@@ -158,16 +165,17 @@ def test_a_collapse_is_reported_and_the_model_from_before_kept(command, flags, m
         sign = tf.sign(80.5 - tf.cast(step, tf.float32))
         return optimisers.adam(loss, {v: sign * g for v, g in gradients.items()}, step, rate, steps)
 
-    recipe = replace(recipes.BLOG, optimiser=unlearn_later, check_every=20)
-    monkeypatch.setitem(recipes.RECIPES, "blog", recipe)
+    monkeypatch.setitem(optimisers.OPTIMISERS, "adam", unlearn_later)
+    monkeypatch.setitem(recipes.RECIPES, "blog", replace(recipes.BLOG, check_every=20))
     result = command("train", *flags, "--steps", 180, "--out", "run")
     assert result.status == 1
     assert "Warning at step" in result.err
     assert "collapsed" in result.err.splitlines()[-1]
-    good = result.err.split("from before is ")[1].rstrip(".\n")
+    good = result.err.split("good checkpoint is ")[1].rstrip(".\n")
     assert "Use the model" not in result.out
     used = command("evaluate", "--model", "run", *flags[-2:], "--json")
-    assert (used.json["model"], used.json["accuracy"] > 0.5) == (good, True)
+    assert used.json["model"] == good
+    assert used.json["accuracy"] > 0.5
     assert "Using its last good checkpoint" in used.err
     named = command("evaluate", "--model", "run/my_model-180", *flags[-2:], "--json")
     assert named.json["accuracy"] < 0.5
@@ -187,15 +195,14 @@ def test_a_run_at_chance_is_no_model_and_its_tuned_rate_is_not_blamed(command, e
     result = command(
         "train", "--network", blind, "--steps", 60, "--data", small_set, "--out", "run"
     )
-    assert (result.status, "Use the model" in result.out, "too high" in result.err) == (
-        1,
-        False,
-        False,
-    )
+    assert result.status == 1
+    assert "Use the model" not in result.out
+    assert "too high" not in result.err
     assert "the network can learn" in result.err
     for words in (["predict", small_set], ["export", "--format", "npz", "--out", "a.npz"]):
         refused = command(*words, "--model", "run")
-        assert (refused.status, "no good checkpoint" in refused.err) == (2, True)
+        assert refused.status == 2
+        assert "no good checkpoint" in refused.err
         assert command(*words, "--model", "run/my_model-60").status == 0
 
 
@@ -206,7 +213,8 @@ def test_a_lost_log_loses_no_training(command, flags, unbroken, unfinished, kept
     log = unfinished / "metrics.jsonl"
     log.write_text("".join(log.read_text().splitlines(True)[kept]))
     result = command("train", *flags, "--out", unfinished)
-    assert ("from step 100." in result.err, "metrics.jsonl lacks" in result.err) == (True, True)
+    assert "from step 100." in result.err
+    assert "metrics.jsonl lacks" in result.err
     assert outcome(unfinished)[1] == outcome(unbroken)[1]
 
 
@@ -222,7 +230,9 @@ def test_checkpoints_that_cant_be_continued_are_left_as_they_are(command, flags,
             file.rename(unfinished / file.name)
     before = contents(unfinished)
     result = command("train", *flags, "--out", unfinished)
-    assert (result.status, fault in result.err, contents(unfinished) == before) == (2, True, True)
+    assert result.status == 2
+    assert fault in result.err
+    assert contents(unfinished) == before
 
 
 def test_a_finished_run_whose_model_is_lost_says_so(command, flags, unbroken):
@@ -230,19 +240,31 @@ def test_a_finished_run_whose_model_is_lost_says_so(command, flags, unbroken):
     for file in Path("run").glob("*.data-*"):
         file.write_bytes(b"")
     result = command("train", *flags, "--out", "run")
-    assert (result.status, "its model is lost" in result.err, "Use the" in result.out) == (
-        2,
-        True,
-        False,
-    )
+    assert result.status == 2
+    assert "its model is lost" in result.err
+    assert "Use the" not in result.out
 
 
-@pytest.mark.parametrize("name, key", [("run.json", "threads"), ("result.json", "failure")])
+@pytest.mark.parametrize("name, key", [("run.json", "threads"), ("result.json", "test_accuracy")])
 def test_a_record_that_lacks_a_key_is_a_message(command, flags, unbroken, name, key):
     path = Path(shutil.copytree(unbroken, "run"), name)
     path.write_text(json.dumps({k: v for k, v in json.loads(path.read_text()).items() if k != key}))
     result = command("train", *flags, "--out", "run")
-    assert (result.status, f"{name} is damaged: `{key}`" in result.err) == (2, True)
+    assert result.status == 2
+    assert f"{name} is damaged: `{key}`" in result.err
+
+
+def test_a_setting_that_a_run_predates_doesnt_make_it_another(command, flags, unfinished):
+    record = json.loads((unfinished / "run.json").read_text())
+    del record["augment"], record["optimizer"]
+    (unfinished / "run.json").write_text(json.dumps(record))
+    assert command("train", *flags, "--out", unfinished).status == 0
+
+
+def test_a_recipe_may_have_a_hyphen_in_its_name(command, edited, small_set, monkeypatch):
+    monkeypatch.setitem(recipes.RECIPES, "quick", replace(recipes.QUICK, name="quick-adam"))
+    command("train", "--network", edited(), "--steps", 1, "--data", small_set, "--out", "run")
+    assert "quick-adam" in command("plot", "run").out
 
 
 def test_the_thread_count_may_change_on_continuing(command, flags, unfinished):
@@ -250,7 +272,8 @@ def test_the_thread_count_may_change_on_continuing(command, flags, unfinished):
         file.unlink()
     result = command("train", *flags, "--threads", 2, "--out", unfinished)
     record = json.loads((unfinished / "result.json").read_text())
-    assert ("won't be bit-identical" in result.err, record["threads"]) == (True, 2)
+    assert "won't be bit-identical" in result.err
+    assert record["threads"] == 2
     assert record["earlier_threads"] == [{"until_step": 100, "threads": 1}]
 
 
@@ -268,7 +291,8 @@ def test_everything_is_on_the_disk_before_anything_relies_on_it(
         real["fsync"](descriptor)
 
     def rename(draft, target):
-        assert (os.stat(draft).st_ino in synced, unsynced) == (True, set())
+        assert os.stat(draft).st_ino in synced
+        assert unsynced == set()
         synced.remove(os.stat(draft).st_ino)
         unsynced.add(Path(target).name)
         relied_on.append(Path(target).name)
@@ -284,6 +308,7 @@ def test_everything_is_on_the_disk_before_anything_relies_on_it(
         assert fcntl.fcntl(file, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY
         flock(file, operation)
 
+    monkeypatch.setitem(recipes.RECIPES, "quick", replace(recipes.QUICK, check_every=50))
     os.mkdir("run")
     for owner, name, new in [
         (os, "fsync", fsync),

@@ -7,12 +7,11 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from resnet_commands import resuming
-from resnet_core import process
-from resnet_core.networks import network
-from resnet_core.training import checking, health
+from resnet_core.networks import loading
+from resnet_core.runs import resuming
+from resnet_core.training import checking, optimisers
 from resnet_core.training.batches import Batches
-from resnet_core.training.recipes import BEST, BLOG, QUICK, RECIPES
+from resnet_core.training.recipes import BEST, BLOG, PLAIN, QUICK, RECIPES, suited, with_optimizer
 from train import Training
 
 NORM = "slim.conv2d(inputs, 8, 3)", "slim.conv2d(inputs, 8, 3, normalizer_fn=slim.batch_norm)"
@@ -24,7 +23,9 @@ def state(training):
 
 
 def trained(recipe, path, data, **changes):
-    training = Training(replace(recipe, **changes), network.load(path), data, seed=1, threads=2)
+    training = Training(
+        replace(recipe, **changes), loading.load_network(path), data, seed=1, threads=2
+    )
     return training, list(training.steps())
 
 
@@ -60,7 +61,9 @@ def test_a_short_training_teaches_every_layer_and_ends_with_honest_confidence(
     mnist, article, recipe
 ):
     data = mnist if recipe is QUICK else replace(mnist, train=mnist.train[:2000])  # so it distorts
-    training = Training(replace(recipe, steps=40, batch_size=64), article, data, seed=3, threads=2)
+    training = Training(
+        suited(recipe, data, None, steps=40, batch_size=64), article, data, seed=3, threads=2
+    )
     checker, part = training.checker, mnist.test[:1500]
     assert checker.accuracy(part[:100]) < 0.3
     before = state(training)
@@ -92,8 +95,8 @@ def test_resuming_gives_the_same_bits_whatever_noise_the_network_has(few, edited
         "x + slim",
         "slim.dropout(x, 0.8) * (tf.random.normal([], 1, 0.1) if is_training else 1) + slim",
     )  # fmt: skip
-    recipe = replace(RECIPES[name], steps=25, batch_size=50, check_every=10)
-    unbroken, resumed = (Training(recipe, network.load(path), few, 2, 2) for _ in range(2))
+    recipe = suited(RECIPES[name], few, None, steps=25, batch_size=50, check_every=10)
+    unbroken, resumed = (Training(recipe, loading.load_network(path), few, 2, 2) for _ in range(2))
     steps = unbroken.steps()
     list(islice(steps, 13))
     resuming.restore(resumed, state(unbroken))
@@ -103,7 +106,7 @@ def test_resuming_gives_the_same_bits_whatever_noise_the_network_has(few, edited
 
 def test_batch_norms_statistics_are_right_at_every_check(few, edited):
     training, steps = trained(QUICK, edited(*NORM), few, steps=40, check_every=20)
-    assert [step.accuracies["validation"] > 0.6 for step in steps if step.accuracies] == [True] * 2
+    assert min(step.check["validation_accuracy"] for step in steps[19::20]) > 0.6
     outputs = training.session.run("Conv/Conv2D:0", training.feed(few.train))
     weights = training.checker.weights()
     np.testing.assert_allclose(
@@ -131,47 +134,18 @@ def test_a_variable_without_a_gradient_is_named_and_left_alone(few, edited, capl
         "x = x +", "x = x * tf.stop_gradient(tf.get_variable('fixed', initializer=1.0)) +"
     )
     training, _ = trained(BEST, path, few, steps=2)
-    assert (training.checker.weights()["fixed"], caplog.text.split()[-1]) == (1, "fixed")
+    assert training.checker.weights()["fixed"] == 1
+    assert caplog.text.split()[-1] == "fixed"
 
 
-@pytest.mark.parametrize(
-    "checks, expected",
-    [
-        ({2: 0.1}, None),
-        ({400: 0.11, 500: 0.12}, "at chance"),
-        ({400: 0.11, 500: 0.5}, None),
-        ({100: 0.97, 200: 0.9}, None),
-        ({100: 0.97, 200: 0.28}, "collapsed"),
-        ({100: 0.97, 200: 0.28, 300: 0.95}, None),
-    ],
-)
-def test_trouble(checks, expected):
-    found = health.trouble(checks, np.arange(500) % 10, patience=500)
-    assert expected in found if expected else found is None
+@pytest.mark.parametrize("name", optimisers.OPTIMISERS)
+def test_each_optimiser_has_a_rate_that_works(few, edited, name):
+    _, steps = trained(with_optimizer(PLAIN, name), edited(), few, steps=120, batch_size=32)
+    assert steps[-1].check["validation_accuracy"] > 0.6
 
 
-def test_a_few_validation_images_raise_no_false_alarm():
-    assert health.trouble({100: 1.0, 600: 0.0}, np.array([3]), patience=500) is None
-
-
-def test_at_the_end_the_test_outweighs_a_few_validation_images():
-    few, many = np.arange(12) % 2, np.arange(40) % 2
-    assert health.verdict({100: 0.5}, few, 60, 0.9, many) is None
-    assert "at chance" in health.verdict({100: 0.7}, few, 60, 0.5, many)
-
-
-@pytest.mark.parametrize(
-    "files, expected",
-    [
-        ({}, np.inf),
-        ({"cpu.max": "max 100000\n"}, np.inf),
-        ({"cpu.max": "150000 100000\n"}, 1.5),
-        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, np.inf),
-        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 0.5),
-    ],
-)
-def test_cpu_quota(tmp_path, files, expected):
-    (tmp_path / "cpu").mkdir()
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    assert process.cpu_quota(tmp_path) == expected
+def test_a_checks_loss_is_the_ordinary_cross_entropy(few, edited):
+    training, steps = trained(PLAIN, edited(), few, steps=5)
+    odds = np.exp(training.checker.logits(few.validation))
+    right = odds[np.arange(200), few.validation.labels] / odds.sum(axis=1)
+    assert steps[-1].check["validation_loss"] == pytest.approx(-np.log(right).mean(), rel=1e-4)

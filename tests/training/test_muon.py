@@ -36,9 +36,13 @@ def test_against_numpy(kind):
         loss = tf.reduce_sum(
             tf.sin(slim.conv2d(x, 4, 3) if is_conv else slim.fully_connected(x, 4, tf.tanh, **bias))
         )
-        gradients = optimisers.gradients_of(loss)
+        gradients = optimisers.gradients_of(loss, tf.trainable_variables())
         moves = muon.updates(
-            muon.layers(loss, list(gradients)), gradients, step, tf.constant(0.02), SETTINGS
+            muon.whitened_layers(loss, list(gradients)),
+            gradients,
+            step,
+            tf.constant(0.02),
+            SETTINGS,
         )
         count = step.assign_add(1)
         session.run([tf.global_variables_initializer(), tf.local_variables_initializer()])
@@ -75,7 +79,11 @@ def test_wide_and_unknown_layers_train_without_large_state():
         x = slim.fully_connected(slim.flatten(x), 5, scope="many_inputs")
         loss = tf.nn.l2_loss(slim.fully_connected(x, 3000, None, scope="many_outputs") - 1)
         step = optimisers.whitened_muon(
-            loss, optimisers.gradients_of(loss), tf.Variable(0, trainable=False), 0.001, 20
+            loss,
+            optimisers.gradients_of(loss, tf.trainable_variables()),
+            tf.Variable(0, trainable=False),
+            0.001,
+            20,
         )
         session.run(tf.global_variables_initializer())
         first, before = session.run([loss, tf.trainable_variables()])

@@ -1,1 +1,0 @@
-"""Progress, advice and signals."""
