@@ -8,7 +8,8 @@ COPY requirements.txt /project/
 RUN python3.7 -m venv /opt/venv \
  && /opt/venv/bin/pip install --no-deps --require-hashes -r /project/requirements.txt \
  && cd /opt/venv/lib/python3.7/site-packages \
- && rm -r tensorflow_core/include onnx/backend/test/data pandas/tests matplotlib/tests cv2/data
+ && rm -r tensorflow_core/include onnx/backend/test/data pandas/tests matplotlib/tests cv2/data \
+      /opt/venv/NotoSans*.otf
 
 FROM packages AS build
 COPY . /project
@@ -21,6 +22,8 @@ COPY --from=packages /opt/venv /opt/venv
 COPY --from=build /app /opt/venv
 # Any --user must work, also one that has no home folder.
 ENV PATH=/opt/venv/bin:$PATH LANG=C.UTF-8 HOME=/tmp RESNET_SLIM_IMAGE=1
+# Pretrained weights are kept in the mounted folder, so that they are downloaded only once.
+ENV HF_HOME=/work/.cache/huggingface
 RUN useradd --uid 1000 --home-dir /tmp --no-create-home reader && install -d -m 1777 /work
 USER 1000
 WORKDIR /work

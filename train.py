@@ -20,7 +20,7 @@ from resnet_core.data.datasets import Dataset
 from resnet_core.data.parts import Part, to_floats
 from resnet_core.networks import graphs, sessions, wiring
 from resnet_core.networks.network import Network
-from resnet_core.training.batches import Batches
+from resnet_core.training.batches import Batches, targets_of
 from resnet_core.training.checking import Checker
 from resnet_core.training.recipes import Recipe
 
@@ -100,7 +100,7 @@ class Training:
             yield Step(self.step, float(loss), self.checker.after(self.step), lines)
 
     def feed(self, batch: Part) -> Dict[tf.Tensor, np.ndarray]:
-        one_hot = batch.labels[:, None] == np.arange(len(self.data.spec.classes))
+        one_hot = targets_of(batch, len(self.data.spec.classes))
         if self.recipe.last_layer_only:  # not in the blog: on top of a pretrained network
             return {self.features: self.checker.features(batch), self.y: one_hot}
         return {self.x: to_floats(batch.images).reshape(len(batch), -1), self.y: one_hot}

@@ -13,6 +13,8 @@ RECIPES = {
     "plain": "the textbook loop",
     "blog": "the published script's training",
     "tune": "a gentle one for --from",
+    "head": "only the last layer, for --from",
+    "reader": "best, which also learns what is no digit",
 }
 NAMES: Dict[str, Collection[str]] = {
     "recipe": RECIPES,

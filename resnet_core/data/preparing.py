@@ -75,7 +75,7 @@ def has_colour(image: np.ndarray) -> bool:
 
 
 def _as_handwriting(image: np.ndarray, spec: ImageSpec, changes: Set[str]) -> np.ndarray:
-    strokes = layout.one_symbol(resizing.in_grey(image), spec.all_strokes)
+    strokes = layout.one_symbol(resizing.in_grey(image), spec.all_strokes, spec.least_side)
     changes.add(NO_STROKES if strokes is None else CONVERTED)
     return resizing.cropped(image, spec.shape) if strokes is None else drawn(strokes, spec)
 

@@ -21,6 +21,7 @@ class ImageSpec:
     as_is: bool = False  # handwriting of this shape is never converted, even if it is off centre
     # Whether a picture's strokes all make one symbol. Otherwise only the largest symbol counts.
     all_strokes: bool = True
+    least_side: int = 100  # a smaller picture of handwriting is enlarged before its ink is found
     # Of arrays and 16-bit pictures. Without one, each array or picture is stretched by itself.
     scale: Optional[Scale] = BYTES
 

@@ -15,7 +15,7 @@ from resnet_core.data.hashes import SeenImages
 from resnet_core.data.readers.finding import DataSource
 from resnet_core.data.spec import MNIST_SPEC
 from resnet_core.errors import BadInput
-from resnet_core.models import choosing_spec, evaluating, origins, predicting
+from resnet_core.models import choosing_spec, evaluating, origins, predicting, reading_rows
 from resnet_core.networks import blame, graphs, layers, loading, properties, sessions
 from resnet_core.networks.loading import NetworkSource
 from resnet_core.networks.network import SOURCE
@@ -149,6 +149,11 @@ class Model:
         from resnet_core.models.exporting import export
 
         return export(self, Path(out), format, force)
+
+    @property
+    def knows_marks(self) -> bool:
+        """Whether it is unsure of what is no digit, as the recipe `reader` teaches."""
+        return reading_rows.knows_marks(self)
 
     def seen_images(self, sets: Sequence[DataSource] = ()) -> SeenImages:
         """What the model was trained on. `sets` may help to work that out for an old run."""

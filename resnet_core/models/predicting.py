@@ -182,13 +182,12 @@ def _rows(model: "Model", path: Path) -> List[Prediction]:
 
 
 def _classified(model: "Model", predictions: List[Prediction]) -> List[Prediction]:
-    waiting = [x for one in predictions for x in one.readings if x.label is None and not x.sign]
-    for chunk in in_chunks(waiting):
+    readings = [reading for one in predictions for reading in one.readings if not reading.sign]
+    for chunk in in_chunks([reading for reading in readings if not len(reading.probabilities)]):
         logits = model.classifier.logits(np.stack([one.image for one in chunk]), model.weights)
         for reading, probabilities in zip(chunk, softmax(logits)):
-            reading.label, reading.probabilities = (
-                model.classes[probabilities.argmax()],
-                probabilities,
-            )
-            reading.confidence = float(probabilities.max())
+            reading.probabilities = probabilities
+    for reading in readings:
+        best = reading.probabilities.argmax()
+        reading.label, reading.confidence = model.classes[best], float(reading.probabilities[best])
     return predictions

@@ -16,6 +16,7 @@ import tensorflow.compat.v1 as tf
 from resnet_core.errors import BadInput
 
 OURS = Path(__file__).resolve().parents[2]
+CALLER = str(Path(__file__).with_name("network.py"))
 NO_NETWORKS = (
     OURS / "resnet_core",
     OURS / "resnet_commands",
@@ -76,6 +77,8 @@ def refusal(network: object, op: tf.Operation, fault: str) -> BadInput:
 
 def explained(frames: List[Any], cause: str) -> str:
     """The frames of a stack that lie in network files, and the start of the cause."""
+    calls = [n for n, frame in enumerate(frames) if frame[0] == CALLER]
+    frames = frames[calls[-1] :] if calls else frames  # what led there is the user's script
     own: List[Any] = [tuple(frame)[:4] for frame in frames if _is_network(frame[0])]
     lines = [line[:300] for line in cause.split("[[node")[0].strip().splitlines()[:5]]
     return "".join(traceback.format_list(own[-4:])) + "\n".join(lines)

@@ -15,7 +15,7 @@ import tensorflow.compat.v1 as tf
 
 from resnet_core.data.spec import MNIST_SPEC, ImageSpec
 from resnet_core.errors import BadInput
-from resnet_core.networks import blame
+from resnet_core.networks import blame, imagenet
 from resnet_core.networks.blame import OURS
 from resnet_core.networks.network import SHIPPED, SOURCE, Network
 from resnet_core.words import list_of, size_of
@@ -31,6 +31,8 @@ def load_network(source: NetworkSource) -> Network:
         with suppress(OSError, TypeError):  # typed at a prompt, or no plain function
             code = inspect.getsource(source).encode()
         return Network(source, getattr(source, "__name__", "the function"), code)
+    if str(source) in imagenet.LAYOUTS and not os.path.isfile(source):
+        return imagenet.imagenet_network(str(source))
     file, _, name = str(source).rpartition(":")
     if os.path.exists(source) or not (file and name.isidentifier()):
         file, name = str(source), ""

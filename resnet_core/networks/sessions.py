@@ -1,9 +1,11 @@
 """Sessions: how they use the cores, setting variables, and classifying many images."""
 
-from typing import Dict, Optional
+import weakref
+from typing import Callable, Dict, List, Optional
 
 import numpy as np
 import tensorflow.compat.v1 as tf
+from tensorflow.core.protobuf.config_pb2 import CallableOptions
 
 from resnet_core import parallel
 from resnet_core.data.parts import to_floats
@@ -38,7 +40,7 @@ def assign(session: tf.Session, values: Values) -> None:
 
 
 def aligned(array: np.ndarray) -> np.ndarray:
-    if array.ctypes.data % ALIGNMENT == 0:
+    if array.__array_interface__["data"][0] % ALIGNMENT == 0:
         return array
     room = np.empty(array.nbytes + ALIGNMENT, np.uint8)
     copy = room[-room.ctypes.data % ALIGNMENT :][: array.nbytes].view(array.dtype)
@@ -58,6 +60,10 @@ class Classifier:
         self.input, self.output = (
             self.graph.get_tensor_by_name(f"{name}:0") for name in (graphs.INPUT, graphs.OUTPUT)
         )
+        fed = (node.name for node in graph.node if node.op == "Placeholder")
+        self.names = [name for name in fed if name != graphs.INPUT]  # of the weights
+        self.calls: Dict[tf.Tensor, Callable[..., List[np.ndarray]]] = {}
+        weakref.finalize(self, self.calls.clear)  # at exit, while TensorFlow can still free them
 
     def feed(self, images: np.ndarray, weights: Values) -> Dict[object, np.ndarray]:
         floats = to_floats(images).reshape(-1, *self.input.shape.as_list()[1:])
@@ -70,12 +76,16 @@ class Classifier:
         pixels = images[0, ..., 0].size
         size = max(1, BATCH_PIXELS // pixels, min(SMALLEST_BATCH, MOST_PIXELS // pixels))
         wanted = self.output if layer is None else layer
-        weights = {name: aligned(np.asarray(value)) for name, value in weights.items()}
+        if wanted not in self.calls:  # `Session.run` would check every weight's feed every time
+            feeds = [self.input.name, *(f"{name}:0" for name in self.names)]
+            options = CallableOptions(feed=feeds, fetch=[wanted.name])
+            self.calls[wanted] = self.session._make_callable_from_options(options)
+        values = [aligned(np.asarray(weights[name])) for name in self.names]
         result = np.empty((len(images), *wanted.shape.as_list()[1:]), np.float32)
 
         def fill(start: int) -> None:
             batch = images[start : start + size]
-            logits = self.session.run(wanted, self.feed(batch, weights))
+            (logits,) = self.calls[wanted](self.feed(batch, {})[self.input], *values)
             if len(logits) != len(batch):
                 raise BadInput(
                     f"The network gives {len(logits)} rows of logits for {len(batch)} images. "

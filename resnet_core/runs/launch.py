@@ -19,16 +19,17 @@ from resnet_core.data.datasets import Dataset
 from resnet_core.data.readers.finding import MNIST, DataSource
 from resnet_core.errors import BadInput, Interrupted, TrainingFailed
 from resnet_core.models.choosing_spec import choose_spec
-from resnet_core.networks import blame, graphs, loading
+from resnet_core.networks import blame, graphs, imagenet, loading, sessions
 from resnet_core.networks.loading import NetworkSource
+from resnet_core.networks.network import Network
 from resnet_core.runs import checkpoints, migrations, records, resuming, saving, train_messages
 from resnet_core.runs import folder as folders
 from resnet_core.runs.records import Record, Result, Settings
 from resnet_core.runs.run import Run
 from resnet_core.runs.runner import Job, Runner
-from resnet_core.runs.warm_start import Source, open_source, warm_start
+from resnet_core.runs.warm_start import Source, WarmStart, open_source, warm_start
 from resnet_core.training import recipes
-from resnet_core.training.loop import Step
+from resnet_core.training.loop import Step, Training
 from resnet_core.training.recipes import Recipe
 
 AnyPath = Union[str, "os.PathLike[str]"]
@@ -64,7 +65,7 @@ def train(
     choices.check(size=size, seed=seed, threads=threads)
     if steps and epochs:
         raise BadInput("Give the number of steps or of epochs, but not both.")
-    if recipe == recipes.TUNE.name and not start:
+    if recipe in (recipes.TUNE.name, recipes.HEAD.name) and not start:
         raise BadInput(
             f"--recipe {recipe} is for a model that has been trained. Name one with --from."
         )
@@ -72,13 +73,16 @@ def train(
     begun = earlier.settings if earlier else None
 
     source = open_source(start, network, data) if start else None
+    network = network or (source.network if source else None)
     dataset, checksum = dataset_for(data, size, images, begun, source)
     chosen = loading.network_for(network, dataset.spec)
     stored = graphs.graphs_of(chosen, dataset.spec)
     warm = warm_start(source, network, stored, dataset) if source else None
     dataset = warm.data if warm else dataset
 
-    method = recipes.RECIPES[recipe or ("tune" if warm and warm.knows_task else "quick")]
+    method = _recipe(recipe, warm, is_imagenet=bool(source and source.network))
+    if source and source.network and warm and warm.before is None and not method.last_layer_only:
+        warm = _with_head(warm, chosen, stored, seed, threads)
     if begun and migrations.is_old(begun):
         method = migrations.recipe_as_begun(method, begun)
     method = recipes.suited(recipes.with_optimizer(method, optimizer), dataset, epochs, **given)
@@ -101,6 +105,35 @@ def train(
     return _carried_out(folder, settings, job, threads)
 
 
+def _recipe(name: Optional[str], warm: Optional[WarmStart], is_imagenet: bool) -> Recipe:
+    default = "tune" if warm and warm.knows_task else "head" if is_imagenet else "quick"
+    recipe = recipes.RECIPES[name or default]
+    if is_imagenet and recipe is recipes.TUNE:
+        return recipes.TUNE_IMAGENET
+    if (
+        warm
+        and warm.knows_marks
+        and not (recipe.marks or recipe.faithful or recipe.last_layer_only)
+    ):
+        return replace(recipe, marks=recipes.REHEARSED_MARKS)
+    return recipe
+
+
+def _with_head(
+    warm: WarmStart, network: Network, stored: graphs.Graphs, seed: int, threads: Optional[int]
+) -> WarmStart:
+    """A new last layer is fitted first, or its errors would undo what the others know."""
+    print("Fitting the last layer first.", file=sys.stderr)
+    recipe = recipes.suited(recipes.HEAD, warm.data, epochs=None, checked_parts=())
+    training = Training(recipe, network, warm.data, seed, threads or parallel.cpu_count(), stored)
+    with training.session:
+        sessions.assign(training.session, warm.weights)
+        for _ in training.steps():
+            pass
+        before = {"test": training.checker.accuracy(warm.data.test)}
+        return replace(warm, weights=training.checker.weights(), before=before)
+
+
 def dataset_for(
     data: Optional[DataSource], size: Optional[int], images: Optional[str],
     begun: Optional[Settings], source: Optional[Source] = None,
@@ -112,6 +145,8 @@ def dataset_for(
         dataset = datasets.mnist()
     else:
         spec_of = partial(choose_spec, size=size, images=images, start=source and source.model)
+        if source and source.network:  # any size will do, but it knows this one best
+            spec_of = partial(spec_of, images=images or "photos", large_size=imagenet.SIDE)
         dataset = datasets.load_dataset(
             MNIST if data is None else data, spec_of, source.seen if source else None
         )

@@ -43,7 +43,7 @@ def upgraded(flat: Dict[str, Any]) -> Dict[str, Any]:
         )
     if flat["data"]:
         form = flat["form"]
-        flat["form"] = {**form, "all_strokes": False, "scale": None}
+        flat["form"] = {**form, "all_strokes": False, "least_side": 280, "scale": None}
         flat["form"]["handwriting"] = form["handwriting"] and form["shape"][2] == 1
     # The shipped model has been replaced since, so a run from it can't be known by its weights.
     is_from_shipped = "shipped with" in flat.get("from", "")

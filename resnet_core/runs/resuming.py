@@ -61,7 +61,7 @@ def restore(training: Training, values: sessions.Values) -> None:
     recipe, data, session = training.recipe, training.data, training.session
     training.step = int(values[training.global_step.op.name])
     reports = sum(step in recipe.report_steps for step in range(1, training.step + 1))
-    batch = data.train[np.zeros(recipe.batch_size, int)]  # only its size matters
+    batch = data.train[np.zeros(recipe.batch_size + recipe.marks, int)]  # only its size matters
     for part, times in ((batch, training.step), (data.test[:REPORT_IMAGES], reports)):
         if times and not recipe.last_layer_only:  # the last layer has no noise
             random_state.skip_draws(session, training.loss, training.feed(part), times)

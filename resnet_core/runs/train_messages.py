@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Iterator
 
 from resnet_core.data.datasets import Dataset
+from resnet_core.networks.imagenet import LAYOUTS
 from resnet_core.networks.loading import GENERAL, default_path
 from resnet_core.runs.records import Record, Settings
 from resnet_core.runs.runner import Job
 from resnet_core.training.optimisers import SAFE_RATES
-from resnet_core.training.recipes import BLOG, RECIPES, with_optimizer
+from resnet_core.training.recipes import BLOG, RECIPES, TUNE_IMAGENET, with_optimizer
 from resnet_core.words import counted, list_of, size_of
 
 AUGMENTS = {
@@ -59,7 +60,9 @@ def data_lines(data: Dataset) -> Iterator[str]:
 
 def remedy(record: Record, job: Job) -> str:
     rate, optimizer = job.recipe.learning_rate, job.recipe.optimizer
-    usual = with_optimizer(RECIPES.get(job.recipe.name, job.recipe), optimizer)
+    is_imagenet = job.recipe.name == TUNE_IMAGENET.name and job.network.name in LAYOUTS
+    usual = TUNE_IMAGENET if is_imagenet else RECIPES.get(job.recipe.name, job.recipe)
+    usual = with_optimizer(usual, optimizer)
     safe = SAFE_RATES[optimizer] if job.recipe.name == BLOG.name else usual.learning_rate
     if rate > safe or rate <= safe / 10:
         how = "high" if rate > safe else "low"

@@ -15,10 +15,10 @@ from resnet_core.data.parts import Part
 from resnet_core.data.readers.finding import DataSource
 from resnet_core.data.spec import MNIST_SPEC
 from resnet_core.errors import BadInput
-from resnet_core.models import origins
+from resnet_core.models import origins, pretrained
 from resnet_core.models.choosing_spec import is_halfway
 from resnet_core.models.model import Model
-from resnet_core.networks import graphs, loading, sessions, wiring
+from resnet_core.networks import graphs, imagenet, loading, sessions, wiring
 from resnet_core.networks.loading import NetworkSource
 from resnet_core.networks.network import SOURCE
 from resnet_core.runs import checkpoints
@@ -36,6 +36,7 @@ class Source:
     weights: sessions.Values
     seen: SeenImages = field(default_factory=SeenImages)
     model: Optional[Model] = None
+    network: Optional[str] = None  # the name of an ImageNet network
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class WarmStart:
     data: Dataset  # with MNIST to rehearse, if the model would otherwise forget it
     notes: List[str]
     knows_task: bool = False
+    knows_marks: bool = False  # that are no digits
     other_tests: Dict[str, Part] = field(default_factory=dict)  # of what is rehearsed
     before: Optional[Dict[str, float]] = None  # the accuracy on those, and on the data's "test"
 
@@ -54,12 +56,17 @@ def open_source(
     network: Optional[NetworkSource],
     data: Optional[DataSource],
 ) -> Source:
+    if pretrained.is_pretrained(os.fspath(start)):
+        name, weights = pretrained.load_weights(os.fspath(start))
+        return Source(os.fspath(start), weights, network=name)
     origin = origins.locate(start)
     if origin.is_bare and network:
         prefix, weights = checkpoints.read_first(origin.prefixes, None)
         return Source(str(prefix), weights)
     model = Model(start)
-    return Source(str(model), model.weights, model.seen_images([data] if data else []), model)
+    own = origin.record.settings.network if origin.record else None
+    seen = model.seen_images([data] if data else [])
+    return Source(str(model), model.weights, seen, model, own if own in imagenet.LAYOUTS else None)
 
 
 def warm_start(
@@ -71,7 +78,8 @@ def warm_start(
     classifier = sessions.Classifier(stored.inference, parallel.cpu_count())
     last, shapes = wiring.last_layer(classifier.output), stored.shapes
     found = {name: list(np.shape(value)) for name, value in source.weights.items()}
-    is_new_task = model.classes != data.spec.classes if model else False
+    is_new_task = model.classes != data.spec.classes if model else bool(source.network)
+    notes += [pretrained.CREDIT] if source.name in pretrained.PINS else []
     fresh = [name for name in shapes if found.get(name) != shapes[name]]
     if fresh or is_new_task:
         fresh = list(dict.fromkeys([*last, *(fresh if model else ())]))
@@ -114,7 +122,10 @@ def warm_start(
             notes.append("Half of each batch is from MNIST, so that it isn't forgotten.")
     tests = {name: part for name, part in tests.items() if part}
     before = {name: accuracy(part) for name, part in {"test": data.test, **tests}.items()}
-    return WarmStart(weights, digest.hexdigest(), data, notes, knows_task, tests, before)
+    knows_marks = bool(knows_task and model and data.spec.is_digits and model.knows_marks)
+    return WarmStart(
+        weights, digest.hexdigest(), data, notes, knows_task, knows_marks, tests, before
+    )
 
 
 def _require_same_network(model: Model, network: Optional[NetworkSource], data: Dataset) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from resnet_core import parallel
 from resnet_core.data.datasets import Dataset
 from resnet_core.data.parts import Part
-from resnet_core.training import difficulty, distortions
+from resnet_core.training import difficulty, distortions, marks
 from resnet_core.training.recipes import Recipe
 
 FADING = 1 / 3  # over this last share of a run, so that it ends on images like the real ones
@@ -31,6 +31,12 @@ def weighted(weights: np.ndarray, seed: int) -> Iterator[int]:
         yield from random.permutation(np.searchsorted(ladder, rungs))
 
 
+def targets_of(batch: Part, classes: int) -> np.ndarray:
+    """One-hot labels. A mark that is no digit has none, so it gets the same share of each class."""
+    one_hot = batch.labels[:, None] == np.arange(classes)
+    return np.where(one_hot.any(axis=1, keepdims=True), one_hot, 1 / classes)
+
+
 class Batches:
     def __init__(self, recipe: Recipe, data: Dataset, seed: int) -> None:
         self.recipe, self.data, self.seed = recipe, data, seed
@@ -50,6 +56,9 @@ class Batches:
         rows = islice(order, start * size, None)
         for step in range(start, recipe.steps):
             batch = part[np.fromiter(rows, int, count=size)]
+            if recipe.marks:
+                random = np.random.RandomState([self.seed, step, 2])
+                batch = batch.joined(marks.marks_among(batch, recipe.marks, random))
             if recipe.augment not in (None, "none"):
                 batch = replace(batch, images=self._augmented(batch, step))
             if old:

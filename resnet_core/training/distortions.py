@@ -28,8 +28,9 @@ def distorted(
     sources = (grid + strength * (how.warp * (affine + shift) + how.bend * bend)).astype(np.float32)
     images = (batch.images[..., 0] if spec.shape[2] == 1 else batch.images).copy()
     has_pen = how.pens and spec.handwriting and spec.background == "dark"
+    habits = {n: HABITS.get(x) for n, x in enumerate(spec.classes) if has_pen and spec.is_digits}
     for n, (rows, columns) in enumerate(sources):
-        habit = HABITS.get(spec.classes[batch.labels[n]]) if has_pen and spec.is_digits else None
+        habit = habits.get(batch.labels[n])
         if habit and random.rand() < 0.5:
             images[n] = habit(images[n], random)
         if has_pen and random.rand() < how.pens:

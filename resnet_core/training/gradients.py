@@ -1,7 +1,11 @@
 """Cheaper ways to compute the usual gradients. The forward pass is untouched.
 
 A recipe picks them by name, through `tf.Graph.gradient_override_map`. Each checks its conditions
-on the graph, and otherwise leaves the op to TensorFlow's own gradient.
+on the graph, and otherwise leaves the op to TensorFlow's own gradient. The first two save a
+twentieth of the blog's step.
+
+Two others aren't here: XLA compiles for longer than `quick` trains, and Winograd's convolution
+saves under a tenth of a step.
 """
 
 from typing import Any
@@ -17,30 +21,33 @@ def _usual(op: tf.Operation, gradient: tf.Tensor) -> Any:
     return _gradient_registry.lookup(op.type)(op, gradient)
 
 
-def _is_relu(tensor: tf.Tensor) -> bool:
-    """Whether it comes from a ReLU whose gradient the network hasn't replaced with its own."""
-    return bool(tensor.op.node_def.attr["_gradient_op_type"].s == b"ReluOnce")
+def _has(op: tf.Operation, shortcut: str) -> bool:
+    """Whether its gradient is that shortcut, and the network hasn't replaced it with its own."""
+    return bool(op.node_def.attr["_gradient_op_type"].s == shortcut.encode())
+
+
+def _is_only_pooled(relu: tf.Operation) -> bool:
+    uses = [op for op in relu.outputs[0].consumers() if not op.type.endswith("Grad")]
+    if len(uses) != 1:
+        return False
+    return _has(uses[0], "MaskThenUnpool") or (
+        _has(uses[0], "ReluOnce") and _is_only_pooled(uses[0])
+    )
 
 
 @tf.RegisterGradient("ReluOnce")
 def _relu_once(op: tf.Operation, gradient: tf.Tensor) -> Any:
     """Don't mask what the ReLU just before this one will, or the pooling after it has."""
-    masked_for = getattr(gradient, "masked_for", None)
-    while masked_for is not None and masked_for.op is not op and _is_relu(masked_for):
-        masked_for = masked_for.op.inputs[0]
-    if _is_relu(op.inputs[0]) or masked_for is op.outputs[0]:
-        return gradient
-    return _usual(op, gradient)
+    is_masked_elsewhere = _has(op.inputs[0].op, "ReluOnce") or _is_only_pooled(op)
+    return gradient if is_masked_elsewhere else _usual(op, gradient)
 
 
 @tf.RegisterGradient("MaskThenUnpool")
 def _mask_then_unpool(op: tf.Operation, gradient: tf.Tensor) -> Any:
     """For pooling that follows a ReLU: that ReLU's mask is four times smaller on this side."""
-    if not _is_relu(op.inputs[0]):
-        return _usual(op, gradient)
-    unpooled = _usual(op, tf.raw_ops.ReluGrad(gradients=gradient, features=op.outputs[0]))
-    unpooled.masked_for = op.inputs[0]
-    return unpooled
+    if _has(op.inputs[0].op, "ReluOnce"):
+        gradient = tf.raw_ops.ReluGrad(gradients=gradient, features=op.outputs[0])
+    return _usual(op, gradient)
 
 
 @tf.RegisterGradient("ConvByForwardConv")

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Dict, List, Optional, Tuple
+from typing import Any, Dict, Optional, Tuple
 
 import tensorflow.compat.v1 as tf
 
@@ -45,6 +45,8 @@ class Recipe:
     hard_images: Optional[Tuple[float, float]] = None
     augment: Optional[str] = "none"  # with None, `suited` chooses
     distortion: Distortion = Distortion(warp=0.4, bend=0.1)  # for augment="distort"  # noqa: RUF009
+    marks: int = 0  # made-up marks that are no digits, added to each batch
+    fewest_epochs: int = 0  # on a large set, this makes the run longer than `steps`
     report_steps: range = range(0)  # after these, print the blog's two lines
     # Every so many steps, measure loss and accuracy on so many images of each of these parts.
     check_every: Optional[int] = None  # with None, `check_interval` chooses
@@ -59,9 +61,10 @@ class Recipe:
     def loss(self, logits: tf.Tensor, one_hot: tf.Tensor) -> tf.Tensor:
         """Cross-entropy, from [batch, classes] logits and labels, plus the network's penalties."""
         penalties = tf.losses.get_losses() + tf.losses.get_regularization_losses()
-        if self.smoothing:
+        if self.smoothing or self.marks:  # a mark's target is no single label
+            logits = logits / TEMPERATURE if self.smoothing else logits
             loss = tf.losses.softmax_cross_entropy(
-                one_hot, logits / TEMPERATURE, label_smoothing=self.smoothing, loss_collection=None
+                one_hot, logits, label_smoothing=self.smoothing, loss_collection=None
             )
         else:
             labels = tf.argmax(one_hot, 1)
@@ -71,7 +74,8 @@ class Recipe:
 
     def minimise(self, loss: tf.Tensor, logits: tf.Tensor, step: tf.Variable) -> tf.Operation:
         """One step of the optimiser, with the updates of batch norm's moving averages."""
-        variables: List[tf.Variable] = tf.trainable_variables()
+        # Some networks list their moving averages among the trainable variables, to save them.
+        variables = [variable for variable in tf.trainable_variables() if variable.trainable]
         updates = tf.get_collection(tf.GraphKeys.UPDATE_OPS)
         if self.last_layer_only:
             last = wiring.last_layer(logits)
@@ -144,7 +148,27 @@ TUNE = Recipe(
     patience=60,
 )
 
-RECIPES = {recipe.name: recipe for recipe in (QUICK, BEST, PLAIN, BLOG, TUNE)}
+READER = replace(BEST, name="reader", steps=5000, marks=18)
+REHEARSED_MARKS = 8  # keep a model that knows them from forgetting
+
+HEAD = Recipe(
+    name="head",
+    steps=300,
+    fewest_epochs=20,
+    batch_size=64,
+    optimizer="adam",
+    learning_rate=0.01,
+    schedules_rate=True,
+    smoothing=0.01,
+    measures_statistics=False,
+    last_layer_only=True,
+    patience=100,
+)
+
+# A pretrained network's steps are dear, and it has more to lose.
+TUNE_IMAGENET = replace(TUNE, steps=60, batch_size=16, learning_rate=0.00003, check_images=100)
+
+RECIPES = {recipe.name: recipe for recipe in (QUICK, BEST, PLAIN, BLOG, TUNE, HEAD, READER)}
 
 
 def with_optimizer(recipe: Recipe, optimizer: Optional[str]) -> Recipe:
@@ -156,10 +180,13 @@ def with_optimizer(recipe: Recipe, optimizer: Optional[str]) -> Recipe:
     return replace(recipe, optimizer=optimizer, learning_rate=gentleness * SAFE_RATES[optimizer])
 
 
-def suited(recipe: Recipe, data: Dataset, epochs: Optional[float], **given: object) -> Recipe:
+def suited(recipe: Recipe, data: Dataset, epochs: Optional[float], **given: Any) -> Recipe:
     """The recipe for this data, with each of `given` that isn't None in place of its own."""
     if data.spec.is_photos:
         recipe = replace(recipe, steps=recipe.photo_steps or recipe.steps, hard_images=None)
+    batch_size = given.get("batch_size") or recipe.batch_size
+    fewest = math.ceil(recipe.fewest_epochs * len(data.train) / batch_size)
+    recipe = replace(recipe, steps=max(recipe.steps, fewest))
     recipe = replace(recipe, **{name: x for name, x in given.items() if x is not None})
     if epochs:
         recipe = replace(recipe, steps=math.ceil(epochs * recipe.steps_per_epoch(data)))
@@ -167,6 +194,8 @@ def suited(recipe: Recipe, data: Dataset, epochs: Optional[float], **given: obje
         repeats = recipe.steps * recipe.batch_size > len(data.train)
         augment = "none" if not repeats else "distort" if data.spec.handwriting else "shift"
         recipe = replace(recipe, augment=augment)
+    if recipe.marks and not (data.spec.is_digits and data.spec.fits_the_article):
+        raise BadInput(f"`{recipe.name}` is for handwritten digits of 28 x 28. Use --recipe best.")
     if recipe.last_layer_only and recipe.augment != "none":
         raise BadInput(
             f"`{recipe.name}` passes each image through the network only once, so it can't "

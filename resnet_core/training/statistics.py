@@ -28,7 +28,7 @@ AGREEMENT = 0.5
 
 def has_statistics(graph: tf.Graph, used: Collection[str]) -> bool:
     """Whether evaluation reads a variable that isn't trained, and that the network changes."""
-    trained = {one.op.name for one in graph.get_collection(tf.GraphKeys.TRAINABLE_VARIABLES)}
+    trained = {name for name, one in wiring.saved_variables(graph).items() if one.trainable}
     starts = {one.initializer for one in wiring.saved_variables(graph).values()}
     changed = {
         wiring.variable_behind(
@@ -50,9 +50,8 @@ class Statistics:
         self.session = tf.Session(graph=graph, config=sessions.config(threads))
         self.updates = graph.get_collection(tf.GraphKeys.UPDATE_OPS)
         self.variables = wiring.saved_variables(graph)
-        trained = {one.op.name for one in graph.get_collection(tf.GraphKeys.TRAINABLE_VARIABLES)}
         forward = {op.name for op in wiring.ancestors(self.logits.op)}
-        state = [name for name in self.variables if name not in trained]
+        state = [name for name, variable in self.variables.items() if not variable.trainable]
         # A layer that reads its own state in training, as batch renormalisation does, would be
         # changed by measuring. It is left to its own updates.
         stateful = {dirname(name) for name in state if name in forward} - {""}

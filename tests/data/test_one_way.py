@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from image_sets import STROKES, ball, balls, load, penned, save
 from PIL import Image, ImageOps
 
-from resnet_core import train
+from resnet_core import load_model, train
 from resnet_core.data.spec import DIGITS, MNIST_SPEC
 from resnet_core.errors import BadInput
 from resnet_core.pictures import decoding, metadata
@@ -183,12 +183,13 @@ def test_numbered_photos_are_photos_even_to_a_model_of_digits(command):
     assert "colour is lost" in result.out
 
 
-def test_fine_tuning_on_handwriting_keeps_mnist(command, mnist):
+def test_fine_tuning_on_handwriting_forgets_neither_mnist_nor_what_is_no_digit(command, mnist):
     handwritten(Path("mine"), mnist.validation[:70])
     result = command("train", "--from", "shipped", "--data", "mine", "--steps", 30, "--out", "run")
     record = json.loads(Path("run/result.json").read_text())
     assert record["recipe"] == "tune"
     assert record["after"]["MNIST"] > 0.99
+    assert load_model("run").knows_marks
     assert (
         f"{record['before']['test']:.2%} before, {record['after']['test']:.2%} after" in result.out
     )

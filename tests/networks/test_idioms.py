@@ -53,6 +53,7 @@ def trained(mnist, edited):
         "tf.layers.batch_normalization(x)",
         "slim.batch_norm(x, zero_debias_moving_mean=True)",
         "slim.batch_norm(x, updates_collections=None)",
+        "slim.batch_norm(x, variables_collections=['trainable_variables'])",
         "by_hand(x, is_training)",
     ],
 )

@@ -134,11 +134,12 @@ def _pictures_of_class(folder: Folder) -> List[str]:
     if len(folder.folders) == 1 and not folder.pictures:  # cat/images/1.jpg
         return _pictures_of_class(folder.folders[0])
     if folder.folders:
+        whole = folder.path if part_name(folder.path.name) == "all" else folder.path.parent
         raise BadInput(
             f"{folder.path} has further folders of pictures: "
             f"{list_of([inner.path.name for inner in folder.folders])}. A class's pictures must "
-            f"lie directly in its folder. If those are the classes, give {folder.path} as the data. "
-            "Otherwise move their pictures up, or move out the folders that don't belong."
+            f"lie directly in its folder. If those are the classes, give {whole} as the "
+            "data. Otherwise move their pictures up, or move out the folders that don't belong."
         )
     return folder.pictures
 
