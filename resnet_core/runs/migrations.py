@@ -50,7 +50,7 @@ def upgraded(flat: Dict[str, Any]) -> Dict[str, Any]:
     flat["from_checksum"] = None if is_from_shipped else flat.get("from_checksum") or ""
     flat["best_validation_accuracy"] = max(flat.get("checks", {}).values(), default=0)
     if flat["kind"] != "train":
-        flat["init"] = "random"
+        flat.update(init="random", from_checksum=None)
         for part in ("train", "test"):
             error = flat.get(f"{part}_error")
             flat[f"{part}_accuracy"] = None if error is None else 1 - error

@@ -13,7 +13,9 @@ LINE_EVERY = 10  # seconds, at most, between plain lines
 class Progress:
     def __init__(self, training: Training, title: str = "") -> None:
         self.recipe, self.title = training.recipe, title
-        self.first = training.step
+        self.first, self.last_slow_step = training.step, float(self.recipe.steps)
+        if self.recipe.last_layer_only:  # nearly all its time goes into the first epoch
+            self.last_slow_step = self.first + self.recipe.steps_per_epoch(training.data)
         self.started = self.last_line = time.monotonic()
         self.bar = tqdm(
             total=self.recipe.steps,
@@ -28,7 +30,7 @@ class Progress:
     def show(self, step: Step) -> None:
         now = time.monotonic()
         rate = (step.number - self.first) / (now - self.started)
-        left = tqdm.format_interval((self.recipe.steps - step.number) / rate)
+        left = tqdm.format_interval(max(0, self.last_slow_step - step.number) / rate)
         text = (
             f"{self.title}step {step.number:,}/{self.recipe.steps:,}  loss {step.loss:.3f}  "
             f"{rate * self.recipe.batch_size:,.0f} images/s  {left} left"

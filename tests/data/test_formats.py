@@ -359,3 +359,21 @@ def test_a_macs_zip_has_utf_8_names_without_saying_so(tmp_path):
 def test_a_zip_that_cant_be_unpacked_says_why(tmp_path, old, new, message):
     with pytest.raises(BadInput, match=message):
         read(zip_with(tmp_path / "a.zip", old, new))
+
+
+@given(
+    blank=st.sampled_from(["", "   ", ",,", "\t"]),
+    place=st.integers(1, len(X)),
+    ending=st.sampled_from(["\n", "\r\n"]),
+    sep=st.sampled_from([",", ";", ", ", "\t"]),
+)
+def test_a_table_with_its_pixels_in_one_cell_reads_however_it_was_saved(
+    tmp_path_factory, blank, place, ending, sep
+):
+    lines = fer(["Training"]).decode().splitlines()
+    lines.insert(place, blank)
+    path = tmp_path_factory.mktemp("fer") / "fer.csv"
+    path.write_bytes(ending.join(lines).replace(",", sep).encode())
+    part = read(path)
+    assert np.array_equal(part.images.reshape(-1, 784), X)
+    assert [int(part.labels.texts[n]) for n in part.labels.rows] == list(Y)

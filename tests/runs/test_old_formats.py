@@ -112,3 +112,15 @@ def test_a_summary_of_format_2_checks_what_it_holds(command, expected, edited):
     assert command("summary", "--network", "net.py", "--check", "shapes.json").status == 0
     wider = edited("4, 3", "5, 3", text=Path("net.py").read_text())
     assert command("summary", "--network", wider, "--check", "shapes.json").status == 1
+
+
+def test_an_unfinished_degradation_experiment_ends_as_its_release_ended_it(command):
+    shutil.unpack_archive(str(Path(__file__).with_name("format-2-degradation.tar.xz")))
+    expected = json.loads(Path("experiment/result.json").read_text())["runs"]
+    Path("experiment/result.json").unlink()
+    Path("experiment/paper-8/result.json").unlink()
+    shutil.rmtree("experiment/plain-8")
+    words = ["degradation", "--depths", 8, "--steps", 3, "--data", "small.npz"]
+    assert command(*words, "--out", "experiment").status == 0
+    errors = [row.train_error for row in Run("experiment").result.runs]
+    assert errors == pytest.approx([row["train_error"] for row in expected], abs=0.02)

@@ -33,6 +33,7 @@ def packed_parts(path: Path) -> Parts:
             return {}
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
         header, *rows = csv.reader(chain(above, head[first:], text), delimiter=delimiter or ",")
+    rows = [[cell.strip() for cell in row] for row in rows]
     numbers = [number for number, row in enumerate(rows, first + 1) if any(row)]
     rows = [row + [""] * (len(header) - len(row)) for row in rows if any(row)]
     names = [name.strip().lower() for name in header]
@@ -41,7 +42,7 @@ def packed_parts(path: Path) -> Parts:
         return {}
     label = columns.named_label(names, str(path))
     stated = next((n for n, name in enumerate(names) if name in PART_COLUMNS), None)
-    usages = ["" if stated is None else row[stated].strip() for row in rows]
+    usages = ["" if stated is None else row[stated] for row in rows]
     # With both of FER2013's tests, the public one is for choosing and the private one for scoring.
     renamed = {"PublicTest": "validation"} if "PrivateTest" in usages else {}
     part_of = {usage: renamed.get(usage) or common.part_name(usage) for usage in set(usages)}
@@ -67,6 +68,6 @@ def packed_parts(path: Path) -> Parts:
 
 
 def _numbers_in(cell: str) -> np.ndarray:
-    """None if anything else stands among them."""
+    """Empty if anything else stands among them."""
     is_clean = not re.search(r"[^\d\s.]", cell)
     return np.fromstring(cell, float if "." in cell else int, sep=" ") if is_clean else np.zeros(0)
