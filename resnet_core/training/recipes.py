@@ -32,7 +32,7 @@ class Recipe:
     learning_rate: float
     schedules_rate: bool = False  # it rises from zero and falls back, and isn't constant
     photo_steps: Optional[int] = None  # in place of `steps`, as photos take longer to learn
-    # The share of each label that is spread over all classes, so that images which come round
+    # The share of each label that is spread over all classes, so that images which are drawn
     # often aren't learned by heart. That caps the confidence, which is set right at the end.
     smoothing: float = 0
     # Do as the blog's script would, to the bit: take no shortcut that rounds differently, and
