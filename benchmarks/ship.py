@@ -6,7 +6,7 @@ Usage: python -m benchmarks.ship RUN_FOLDER
 import shutil
 import sys
 
-import tensorflow as tf
+import tensorflow.compat.v1 as tf
 
 from resnet_core import load_model
 from resnet_core.networks.network import SHIPPED, SOURCE

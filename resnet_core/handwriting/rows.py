@@ -135,9 +135,10 @@ class _Reader:
             return mark, None, None
         pen = shapes.thickness(self.known[beside][0]) * max(beside.height, beside.width)
         is_dot = mark.width < DOT * beside.height
-        if len(mark.pixels) < pen**2 / 2 or (is_dot and len(tall) == 1 and mark.left > beside.left):
-            return mark, None, None
         is_point = is_dot and mark.middle > beside.middle + beside.height / 6
+        is_stray = is_dot and len(tall) == 1 and not (is_point and mark.left < beside.left)  # .5
+        if is_stray or len(mark.pixels) < pen**2 / 2:
+            return mark, None, None
         return mark, "." if is_point else "-" if mark.width > DASH * mark.height else "?", beside
 
     def _cut(self, mark: Mark, most: int) -> List[Mark]:

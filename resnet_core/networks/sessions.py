@@ -70,11 +70,12 @@ class Classifier:
         return {self.input: floats, **{f"{name}:0": value for name, value in weights.items()}}
 
     def logits(
-        self, images: np.ndarray, weights: Values, layer: Optional[tf.Tensor] = None
+        self, images: np.ndarray, weights: Values, layer: Optional[tf.Tensor] = None, size: int = 0
     ) -> np.ndarray:
-        """[count, classes], for images of bytes. Or else the output of an earlier `layer`."""
+        """[count, classes], for images of bytes. Or else the output of an earlier `layer`.
+        Batches have this `size`, or else the fastest."""
         pixels = images[0, ..., 0].size
-        size = max(1, BATCH_PIXELS // pixels, min(SMALLEST_BATCH, MOST_PIXELS // pixels))
+        size = size or max(1, BATCH_PIXELS // pixels, min(SMALLEST_BATCH, MOST_PIXELS // pixels))
         wanted = self.output if layer is None else layer
         if wanted not in self.calls:  # `Session.run` would check every weight's feed every time
             feeds = [self.input.name, *(f"{name}:0" for name in self.names)]

@@ -74,7 +74,8 @@ class Checker:
         new = {key: row for row, key in enumerate(keys) if key not in self.known_features}
         if new:
             images = part.images if len(new) == len(part) else part.images[list(new.values())]
-            found = self.classifier.logits(images, self.weights(), self.last_input)
+            # Singly, or the rounding would depend on the batch, and so on where a run was resumed.
+            found = self.classifier.logits(images, self.weights(), self.last_input, size=1)
             self.known_features.update(zip(new, found))
         return np.stack([self.known_features[key] for key in keys])
 

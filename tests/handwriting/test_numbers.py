@@ -110,6 +110,7 @@ def written(text, mnist):
         ("7x3", "7?3"),
         ("3.14", "3.14"),
         ("-5", "-5"),
+        (".5", ".5"),
         ("9=(4", "9??4"),
     ],
 )
@@ -117,6 +118,12 @@ def test_every_mark_in_a_row_shows_and_no_sign_is_a_digit(model, mnist, text, ex
     prediction = model.predict(written(text, mnist))
     assert prediction.text == expected
     assert prediction.label is None
+
+
+def test_a_stray_dot_above_a_single_digit_is_dirt(model, mnist):
+    picture = written("5", mnist)
+    cv2.circle(picture, (45, 85), 6, 30, -1)
+    assert model.predict(picture).text == "5"
 
 
 @pytest.mark.parametrize("turns", range(4))
