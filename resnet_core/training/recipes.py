@@ -17,8 +17,8 @@ from resnet_core.training.optimisers import SAFE_RATES
 # the loss lets them grow that much larger, so the network itself ends about as sure as it is right.
 TEMPERATURE = 2
 # Between two checks, training sees this many times the images of a check, which then costs a
-# fourteenth of the time. But a run has no fewer points on its curves than these, and no more.
-CHECK_SPACING, FEWEST_CHECKS, MOST_CHECKS = 3, 5, 20
+# twentieth of the time. But a run has no fewer points on its curves than these, and no more.
+CHECK_SPACING, FEWEST_CHECKS, MOST_CHECKS = 5, 5, 20
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ QUICK = Recipe(
     smoothing=0.37,
     hard_images=(0.08, 0.1),
     augment=None,
-    check_images=200,
+    check_images=150,
     patience=60,
 )
 
