@@ -3,7 +3,7 @@
 Usage: python -m benchmarks.race OURS PEER [--runs N] [--log FILE]
 
 Both are shell commands, in which {run} becomes 1, 2, 3 and so on, to serve as a seed. The log
-keeps every line of output with the second at which it came, for `benchmarks.plot_races`.
+keeps every line of output with the second at which it came.
 """
 
 import argparse

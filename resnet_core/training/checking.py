@@ -12,7 +12,7 @@ from resnet_core.networks.network import Network
 from resnet_core.training import statistics
 from resnet_core.training.recipes import Recipe
 
-CALIBRATION_IMAGES = 2  # times those of a check
+FEWEST_TO_CALIBRATE = 400  # fewer images can't show that a model is right 99 times in 100
 FACTORS = np.geomspace(0.5, 4, 50)  # by which calibration may scale the logits
 
 
@@ -49,7 +49,8 @@ class Checker:
             check[f"{name}_loss"] = cross_entropy(logits, sample.labels)
             check[f"{name}_accuracy"] = accuracy_of(logits, sample.labels)
         if step == recipe.steps and recipe.smoothing:
-            self._calibrate(self.data.validation.sample(CALIBRATION_IMAGES * recipe.check_images))
+            count = max(FEWEST_TO_CALIBRATE, 2 * recipe.check_images)
+            self._calibrate(self.data.validation.sample(count))
         return check
 
     def settle(self) -> None:
