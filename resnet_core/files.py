@@ -12,6 +12,8 @@ from typing import Any, Dict, Iterable, Optional, Union
 
 from resnet_core.errors import BadInput, NotPermitted
 
+AnyPath = Union[str, "os.PathLike[str]"]
+
 PARTIAL = ".*.partial"  # the names of what is still being written
 
 

@@ -1,11 +1,10 @@
 """A trained network, with dropout off."""
 
 import logging
-import os
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Dict, List, Optional, Sequence, Tuple, Union
+from typing import TYPE_CHECKING, Any, Dict, List, Optional, Sequence, Tuple
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from resnet_core.data.hashes import SeenImages
 from resnet_core.data.readers.finding import DataSource
 from resnet_core.data.spec import MNIST_SPEC
 from resnet_core.errors import BadInput
+from resnet_core.files import AnyPath
 from resnet_core.models import choosing_spec, evaluating, origins, predicting, reading_rows
 from resnet_core.networks import blame, graphs, layers, loading, properties, sessions
 from resnet_core.networks.loading import NetworkSource
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from resnet_core.figures.sheets import Sheet
     from resnet_core.models.exporting import Export
 
-AnyPath = Union[str, "os.PathLike[str]"]
 logger = logging.getLogger(__name__)
 
 

@@ -3,9 +3,10 @@
 import logging
 import os
 from pathlib import Path
-from typing import List, NamedTuple, Optional, Union
+from typing import List, NamedTuple, Optional
 
 from resnet_core.errors import BadInput
+from resnet_core.files import AnyPath
 from resnet_core.networks import graphs
 from resnet_core.networks.network import SHIPPED
 from resnet_core.runs import checkpoints, metrics, migrations
@@ -35,7 +36,7 @@ class Origin(NamedTuple):
         return graphs.load_graphs(self.folder if has_own else SHIPPED)
 
 
-def locate(name: Union[str, "os.PathLike[str]", None]) -> Origin:
+def locate(name: Optional[AnyPath]) -> Origin:
     if name is None or (os.fspath(name) == "shipped" and not os.path.exists(name)):
         return Origin(checkpoints.candidates(SHIPPED))
     path = Path(name)

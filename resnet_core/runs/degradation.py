@@ -12,10 +12,11 @@ from resnet_core.data.datasets import Dataset
 from resnet_core.data.readers.finding import DataSource
 from resnet_core.errors import BadInput, Interrupted
 from resnet_core.figures.degradation import degradation_curves
+from resnet_core.files import AnyPath
 from resnet_core.networks import blame, deep, graphs
 from resnet_core.runs import folder as folders
 from resnet_core.runs import migrations, records, resuming, train_messages
-from resnet_core.runs.launch import AnyPath, dataset_for, settings_of
+from resnet_core.runs.launch import dataset_for, settings_of
 from resnet_core.runs.records import DepthErrors, Record, Result, Settings
 from resnet_core.runs.run import Run
 from resnet_core.runs.runner import Job, Runner
@@ -55,10 +56,8 @@ def degradation(
         choices.check(**{name: value})
     seeds, depths = list(dict.fromkeys(seed)), sorted(set(depths))
     earlier = records.load_record(Path(out), records.RUN) if out else None
-    begun, recipe = (
-        earlier.settings if earlier else None,
-        replace(RECIPE, steps=steps or RECIPE.steps),
-    )
+    begun = earlier.settings if earlier else None
+    recipe = replace(RECIPE, steps=steps or RECIPE.steps)
     if begun and len(seeds) > 1:
         raise BadInput(f"{out} holds a run with one seed. Choose another --out.")
     if begun and migrations.is_old(begun):

@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Optional, Tuple, Union
+from typing import Optional, Tuple
 
 from tqdm import tqdm
 
@@ -18,6 +18,7 @@ from resnet_core.data import datasets, hashes
 from resnet_core.data.datasets import Dataset
 from resnet_core.data.readers.finding import MNIST, DataSource
 from resnet_core.errors import BadInput, Interrupted, TrainingFailed
+from resnet_core.files import AnyPath
 from resnet_core.models.choosing_spec import choose_spec
 from resnet_core.networks import blame, graphs, imagenet, loading, sessions
 from resnet_core.networks.loading import NetworkSource
@@ -31,8 +32,6 @@ from resnet_core.runs.warm_start import Source, WarmStart, open_source, warm_sta
 from resnet_core.training import recipes
 from resnet_core.training.loop import Step, Training
 from resnet_core.training.recipes import Recipe
-
-AnyPath = Union[str, "os.PathLike[str]"]
 
 
 @blame.running()
